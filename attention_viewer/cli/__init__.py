@@ -1,0 +1,48 @@
+"""The command line. A command imports the model inside its function, so that `--help` is instant."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from attention_viewer import __version__
+from attention_viewer.errors import AttentionViewerError
+
+_COMMANDS = ["view", "analyze", "train", "segment", "evaluate", "fit"]
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in [*_COMMANDS, "--help", "-h", "--version"]:
+            args = ["view", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AttentionViewerError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="Attention Viewer")
+def program() -> None:
+    """Predict where people will look.
+
+    With no command, `attention-viewer [SOURCE or PROJECT]` opens the window.
+    """
+
+
+def main() -> None:
+    # Our matrices are small: BLAS threads would only spin and take cores from decoding.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    program(prog_name="attention-viewer")

@@ -1,0 +1,1 @@
+"""Running the ONNX networks that ship in the package."""
