@@ -1,9 +1,13 @@
 """Predict where people will look. Names load on first use, so importing the package is quick."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "1.0.0"
+
+# With these on, Windows takes many seconds to open a camera. OpenCV reads this when it loads.
+os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 _HOMES = {
     "AttentionModel": "attention",

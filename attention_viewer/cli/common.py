@@ -37,7 +37,9 @@ def chosen_settings(
     if saliency in (None, settings.saliency):
         return settings
     if settings_file:
-        raise AttentionViewerError(f"{settings_file} belongs to {settings.saliency} saliency, not {saliency}.")
+        raise AttentionViewerError(
+            f"{settings_file} belongs to {settings.saliency} saliency, not {saliency}."
+        )
     return settings.replace(saliency=saliency)
 
 

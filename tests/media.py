@@ -1,0 +1,44 @@
+"""Small media files whose frames say which frame they are."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+SIZE = (160, 96)
+
+
+def numbered(index, size=SIZE):
+    """Eight black or white stripes that spell `index`, over a grey half with a red top-left corner."""
+    width, height = size
+    image = np.full((height, width, 3), 128, np.uint8)
+    image[: height // 4, : width // 4] = (220, 30, 30)
+    for bit in range(8):
+        image[height // 2 :, bit * width // 8 : (bit + 1) * width // 8] = 255 * (index >> bit & 1)
+    return image
+
+
+def number_of(image):
+    height, width = image.shape[:2]
+    return sum(int(image[height * 3 // 4, (2 * bit + 1) * width // 16, 1] > 128) << bit for bit in range(8))
+
+
+def write_video(path, images=40, *, codec="libx264", times=None, pix_fmt="yuv420p", prepare=None, muxer=None):
+    images = [numbered(index) for index in range(images)] if isinstance(images, int) else list(images)
+    with av.open(str(path), "w", options=muxer or {}) as container:
+        options = (
+            {"g": "12", "bf": "2", "sc_threshold": "0"} if codec in ("libx264", "mpeg4", "mpeg2video") else {}
+        )
+        stream = container.add_stream(codec, rate=30, options=options)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt = pix_fmt
+        base = Fraction(1, 30 if times is None else 1000)
+        stream.codec_context.time_base = base
+        if prepare:
+            prepare(stream)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, "rgb24")
+            frame.pts, frame.time_base = index if times is None else round(times[index] * 1000), base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
