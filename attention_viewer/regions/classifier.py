@@ -1,0 +1,115 @@
+"""The public face of the region classifier."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.files import PathLike, read_bytes, replacing
+from attention_viewer.progress import no_progress
+from attention_viewer.regions import storage
+from attention_viewer.regions.features import feature_set
+from attention_viewer.regions.model import Lesson, Model, learn, require_both_kinds
+from attention_viewer.regions.objects import at_size
+from attention_viewer.regions.options import ClassifierOptions
+
+_DEFAULTS = ClassifierOptions()
+
+
+class RegionClassifier:
+    """Learns from important and saccade points which regions matter. Once trained, threads may share it."""
+
+    def __init__(
+        self,
+        features: str = _DEFAULTS.features,
+        seed: int = 0,
+        *,
+        patch_size: int = _DEFAULTS.patch_size,
+        bins: int = _DEFAULTS.bins,
+        slope: float = _DEFAULTS.slope,
+    ) -> None:
+        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**63:
+            raise AttentionViewerError(f"The seed must be a whole number from 0 to 2^63 − 1, not {seed!r}.")
+        self.options: ClassifierOptions = ClassifierOptions(features, patch_size, bins, slope)
+        self.seed: int = int(seed)
+        self._model: Model | None = None
+
+    @classmethod
+    def from_model(cls, options: ClassifierOptions, seed: int, model: Model) -> "RegionClassifier":
+        classifier = cls(seed=seed)
+        classifier.options, classifier._model = options, model
+        return classifier
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise AttentionViewerError("The classifier is not trained yet. Call fit() first.")
+        return self._model
+
+    def fit(self, examples: Iterable[tuple[Image, ArrayLike, ArrayLike]]) -> "RegionClassifier":
+        """Train afresh on (image, important points, saccade points) tuples. Points are (k, 2), x then y."""
+        lessons = [lesson for example in examples if (lesson := self._lesson(example))]
+        require_both_kinds([lesson.marks.important for lesson in lessons])
+        self._model, _ = learn(self.options, lessons, self.seed, no_progress)
+        return self
+
+    def probability_map(self, image: Image) -> Array:
+        """float32, 0 to 1, over the whole frame, at a bounded working resolution."""
+        return self.model.probability(feature_set(self.options).scene(checked_image(image)))
+
+    def predict(self, image: Image) -> Array:
+        """float32 (height, width), 0 to 1."""
+        image = checked_image(image)
+        return at_size(self.probability_map(image), size_of(image))
+
+    def mask(self, image: Image, threshold: float = 0.5) -> Array:
+        """bool (height, width)."""
+        return self.predict(image) > threshold
+
+    def to_bytes(self) -> bytes:
+        return storage.encode(self.options, self.seed, self.model)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "RegionClassifier":
+        return cls.from_model(*storage.decode(data, "The stored classifier"))
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as temporary:
+            temporary.write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "RegionClassifier":
+        return cls.from_model(*storage.decode(read_bytes(path, storage.SIZE_LIMIT), str(path)))
+
+    def _lesson(self, example: tuple[Image, ArrayLike, ArrayLike]) -> Lesson | None:
+        if not isinstance(example, tuple | list) or len(example) != 3:
+            raise AttentionViewerError("fit() takes a list of (image, important points, saccade points).")
+        image = checked_image(example[0])
+        size = size_of(image)
+        important = _checked_points(example[1], "important", size)
+        points = np.concatenate([important, _checked_points(example[2], "saccade", size)])
+        if not len(points):
+            return None
+        scene = feature_set(self.options).scene(image)
+        return Lesson.of(scene, size, points, np.arange(len(points)) < len(important))
+
+
+def _checked_points(given: ArrayLike, kind: str, size: Size) -> Array:
+    try:
+        points = np.asarray(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise AttentionViewerError(f"The {kind} points must be a (k, 2) array of numbers.") from error
+    if points.size == 0:
+        return np.empty((0, 2))
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise AttentionViewerError(f"The {kind} points must have shape (k, 2), not {points.shape}.")
+    inside = ((points >= -0.5) & (points <= size)).all(axis=1)
+    if not inside.all():
+        x, y = points[~inside][0]
+        raise AttentionViewerError(
+            f"The {kind} point ({x:g}, {y:g}) lies outside the {size[0]}×{size[1]} image. Points are (x, y)."
+        )
+    return points

@@ -1,0 +1,98 @@
+"""The classifier's file: JSON, with arrays as little-endian bytes in base 64."""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from attention_viewer.arrays import Array
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.regions.features import Marks, feature_set
+from attention_viewer.regions.model import Model
+from attention_viewer.regions.network import Network
+from attention_viewer.regions.options import ClassifierOptions
+
+SIZE_LIMIT = 100_000_000
+_FORMAT = "attention-viewer classifier"
+_VERSION = 1
+_LARGEST_PARAMETER = 1e6
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _Frame(msgspec.Struct):
+    fingerprint: int
+    important: bytes
+    saccade: bytes
+
+
+class _File(_Header):
+    options: ClassifierOptions
+    seed: Annotated[int, msgspec.Meta(ge=0)]
+    backbone: str | None
+    parameters: bytes
+    frames: list[_Frame]
+
+
+def encode(options: ClassifierOptions, seed: int, model: Model) -> bytes:
+    frames = [
+        _Frame(fingerprint, _packed(marks.places[marks.important]), _packed(marks.places[~marks.important]))
+        for fingerprint, marks in model.marks.items()
+    ]
+    backbone, parameters = feature_set(options).backbone, _packed(model.network.parameters)
+    return msgspec.json.encode(_File(_FORMAT, _VERSION, options, seed, backbone, parameters, frames))
+
+
+def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model]:
+    """The options, the seed and the model. `name` is what messages call the data."""
+    try:
+        header = msgspec.json.decode(data, type=_Header)
+    except (ValueError, RecursionError) as error:
+        raise AttentionViewerError(f"{name} is not a saved classifier, or it is damaged: {error}.") from error
+    if header.format != _FORMAT:
+        raise AttentionViewerError(f"{name} is not a saved classifier.")
+    if header.version > _VERSION:
+        raise AttentionViewerError(
+            f"{name} has format version {header.version}. Update Attention Viewer to open it."
+        )
+    try:
+        file = msgspec.json.decode(data, type=_File)
+        features = feature_set(file.options)
+        model = _model(file) if file.backbone == features.backbone else None
+    except (ValueError, AttentionViewerError) as error:
+        raise AttentionViewerError(f"{name} is damaged: {str(error).rstrip('.')}.") from error
+    if model is None:
+        raise AttentionViewerError(
+            f"{name} belongs to the backbone {file.backbone!r}, which this version lacks. Train it again."
+        )
+    return file.options, file.seed, model
+
+
+def _model(file: _File) -> Model:
+    recipe = feature_set(file.options).recipe
+    parameters = _unpacked(file.parameters, -_LARGEST_PARAMETER, _LARGEST_PARAMETER)
+    if len(parameters) != Network.parameter_count(recipe.inputs, recipe.hidden):
+        raise ValueError("the network has the wrong number of weights")
+    network = Network(recipe.inputs, recipe.hidden, file.options.slope, parameters)
+    return Model(network, {frame.fingerprint: _marks(frame) for frame in file.frames})
+
+
+def _marks(frame: _Frame) -> Marks:
+    important, saccade = (_unpacked(data, 0, 1).reshape(-1, 2) for data in (frame.important, frame.saccade))
+    return Marks(
+        np.concatenate([important, saccade]), np.repeat([True, False], [len(important), len(saccade)])
+    )
+
+
+def _packed(values: Array) -> bytes:
+    return values.astype("<f4").tobytes()
+
+
+def _unpacked(data: bytes, least: float, most: float) -> Array:
+    values = np.frombuffer(data, "<f4").astype(np.float32)
+    if not np.all((values >= least) & (values <= most)):
+        raise ValueError("a number is out of range")
+    return values
