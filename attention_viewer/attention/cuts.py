@@ -1,0 +1,61 @@
+"""Finding scene cuts, and telling them from pans and flashes."""
+
+import cv2
+import numpy as np
+
+from attention_viewer.arrays import Array, Image, resized
+
+_THUMBNAIL = (40, 30)
+_SEARCH = 6
+"""The largest shift that counts as a pan, in thumbnail pixels a frame."""
+_SAME_SCENE = 0.6
+"""The correlation above which two pictures show one scene."""
+_SUDDEN = 0.25
+"""A cut lowers the correlation by this much more than recent frames did."""
+_FLAT = 1.5
+_GLARE = 200
+_FLASH_SECONDS = 0.15
+
+
+class CutDetector:
+    """Compares each picture with the last one by correlation, which ignores changes of exposure."""
+
+    def __init__(self) -> None:
+        self._scene: Array | None = None
+        self._hidden_for = 0.0
+        self._usual_change = 0.0
+
+    def __call__(self, image: Image, elapsed: float) -> bool:
+        thumbnail = resized(image, _THUMBNAIL).astype(np.float32)
+        before = self._scene
+        change = 0.0 if before is None else 1 - _likeness(before, thumbnail)
+        differs = change > max(1 - _SAME_SCENE, self._usual_change + _SUDDEN)
+        if differs and before is not None and self._hidden_for < _FLASH_SECONDS and _hides(before, thumbnail):
+            self._hidden_for += elapsed
+            return False
+        self._scene, self._hidden_for = thumbnail, 0.0
+        self._usual_change += 0.3 * (change - self._usual_change)
+        return differs
+
+
+def _is_flat(thumbnail: Array) -> bool:
+    return bool(cv2.meanStdDev(thumbnail)[1].max() < _FLAT)
+
+
+def _hides(scene: Array, thumbnail: Array) -> bool:
+    """Whether this may be the same scene under a flash, or a blank frame in the middle of it."""
+    return _is_flat(thumbnail) or bool(thumbnail.mean() > _GLARE and np.mean(thumbnail >= scene) > 0.99)
+
+
+def _likeness(before: Array, after: Array) -> float:
+    flat = _is_flat(before), _is_flat(after)
+    if any(flat):
+        return float(all(flat))
+    old, new = (cv2.subtract(picture, np.array(cv2.mean(picture))) for picture in (before, after))
+    in_place = float(np.vdot(old, new) / (cv2.norm(old) * cv2.norm(new)))
+    if in_place > _SAME_SCENE:
+        return in_place
+    middle = after[_SEARCH:-_SEARCH, _SEARCH:-_SEARCH]
+    if _is_flat(middle):
+        return in_place
+    return max(in_place, float(cv2.matchTemplate(before, middle, cv2.TM_CCOEFF_NORMED).max()))
