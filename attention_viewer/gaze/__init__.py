@@ -1,0 +1,28 @@
+"""Recorded gaze: reading trackers' exports, and what is done with the result. Names load on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from attention_viewer.gaze.options import FORMAT_NAMES, ChoiceNeeded, GazeOptions
+    from attention_viewer.gaze.reading import Preview, preview_gaze, read_gaze
+    from attention_viewer.gaze.storage import from_bytes, to_bytes
+    from attention_viewer.gaze.study import GAZE_SUFFIXES, Study, import_study, read_study
+    from attention_viewer.gaze.table import Stimulus, fixations
+    from attention_viewer.gaze.track import GazePoints, GazeTrack, human_density
+    from attention_viewer.gaze.training import FramePoints, split_subjects, training_points
+
+__all__ = [
+    "FORMAT_NAMES", "GAZE_SUFFIXES", "ChoiceNeeded", "FramePoints", "GazeOptions", "GazePoints", "GazeTrack",
+    "Preview", "Stimulus", "Study", "fixations", "from_bytes", "human_density", "import_study", "preview_gaze",
+    "read_gaze", "read_study", "split_subjects", "to_bytes", "training_points",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        # Lightest first, so that the options load without polars.
+        for home in ("options", "table", "storage", "track", "reading", "study", "training"):
+            if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

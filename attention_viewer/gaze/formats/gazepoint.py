@@ -1,0 +1,52 @@
+"""Gazepoint Analysis exports: `all_gaze.csv` and `fixations.csv`. Positions are shares of the screen."""
+
+from pathlib import Path
+
+import polars as pl
+
+from attention_viewer.gaze.formats import columns
+from attention_viewer.gaze.formats.columns import column
+from attention_viewer.gaze.options import GazeOptions
+from attention_viewer.gaze.recording import Recording, make_recording
+from attention_viewer.tables import Layout, name_key
+
+
+def recognises(keys: set[str]) -> bool:
+    return "bpogx" in keys or "fpogx" in keys
+
+
+def read(layout: Layout, options: GazeOptions) -> Recording:
+    # The time column's name holds the date of the recording.
+    dated = [name for name in layout.names if name_key(name).rstrip("0123456789") == "time"]
+    time, x, y = columns.needed(
+        layout,
+        time=column(layout, options, "time", *dated),
+        x=column(layout, options, "x", "BPOGX", "FPOGX"),
+        y=column(layout, options, "y", "BPOGY", "FPOGY"),
+    )
+    labels = {
+        "subject": column(layout, options, "subject"),
+        "stimulus": column(layout, options, "stimulus", "MEDIA_NAME", "MEDIA_ID"),
+    }
+    valid, blink, fixating, number = map(layout.find, (f"{x[:-1]}V", "BKID", "FPOGV", "FPOGID"))
+    fixation = {"time": "FPOGS", "duration": "FPOGD", "x": "FPOGX", "y": "FPOGY"}
+    found = {role: layout.find(name) for role, name in fixation.items()}
+    table = layout.read([time, x, y, valid, blink, fixating, number, *labels.values(), *found.values()])
+    rows = pl.DataFrame(columns.numbers(table, time=time, x=x, y=y) | columns.texts(table, **labels))
+    rows = columns.viewings(rows, pl.col("time").diff() < 0)
+    ids = table.numbers(number) if number else None
+    # The fixation export has the same columns, with only the last sample of each fixation.
+    if ids is not None and all(found.values()) and ids.rle_id().n_unique() == len(ids):
+        rows = rows.with_columns(**columns.numbers(table, **found))
+    else:
+        # Invalid rows repeat the last valid position.
+        if valid:
+            rows = columns.only_where(rows, columns.flag(table, valid))
+        if blink:
+            rows = columns.only_where(rows, table.numbers(blink).fill_null(0) == 0)
+        if fixating:
+            rows = rows.with_columns(
+                fixation=pl.when(columns.flag(table, fixating)).then(0 if ids is None else ids)
+            )
+            rows = columns.saccades_between_fixations(rows)
+    return make_recording(Path(layout.path), rows, coordinates=options.coordinates or "normalised")
