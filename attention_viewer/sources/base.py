@@ -59,7 +59,7 @@ class Source(ABC):
         """Release the file or device."""
 
     def location_of(self, index: int) -> str:
-        """What a frame's areas and recorded gaze belong to: the photo in a folder of stills, else the source."""
+        """What a frame's areas and gaze belong to: the photo in a folder of stills, else the source."""
         return self.location
 
     def index_at(self, time: float) -> int:

@@ -1,0 +1,1 @@
+"""From frames to scenes and figures, for the window and for export alike."""

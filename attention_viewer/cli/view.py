@@ -1,0 +1,33 @@
+"""`attention-viewer [SOURCE or PROJECT]`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from attention_viewer.cli.common import chosen_settings, saliency_option, settings_option
+from attention_viewer.errors import AttentionViewerError
+
+
+@click.command()
+@click.argument("source", metavar="[SOURCE or PROJECT]", required=False)
+@settings_option
+@saliency_option
+def view(source: str | None, settings_file: Path | None, saliency: str | None) -> None:
+    """Open the window. The word `view` may be left out.
+
+    SOURCE is a video, an image, a folder of photos, a stream URL, camera:0, or demo (the default).
+    """
+    from attention_viewer.sources import DEMO, is_camera, is_stream
+
+    if source and not (source == DEMO or is_camera(source) or is_stream(source) or os.path.exists(source)):  # noqa: PTH110
+        raise AttentionViewerError(f"{source} does not exist, and is not a command. See --help.")
+    settings = chosen_settings(settings_file, saliency) if settings_file or saliency else None
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise AttentionViewerError("There is no display to open the window on. `analyze` works without one.")
+    from attention_viewer.gui.app import run
+
+    sys.exit(run(source, settings))

@@ -1,0 +1,42 @@
+"""Points proposed from an attention map, as Al-Azawi takes them from saliency."""
+
+import cv2
+import numpy as np
+
+from attention_viewer.arrays import Array, Size, size_of
+from attention_viewer.labels.hot_spots import hot_spots
+from attention_viewer.labels.points import Point
+
+_IMPORTANT = 8
+_SACCADES = 16
+_CLEARANCE = 0.1
+"""Saccade points keep this share of the longer side away from what draws attention."""
+
+
+def suggest_points(density: Array, size: Size, first_stroke: int = 0) -> list[Point]:
+    """Important points on the peaks, and saccade points spread over what nobody looks at."""
+    peaks = hot_spots(density, _IMPORTANT, reach=0.03, floor=0.3)
+    places = [(place, True) for place in peaks] + [(place, False) for place in _overlooked(density)]
+    return [
+        Point(round(x * size[0], 1), round(y * size[1], 1), important, "model", first_stroke + number)
+        for number, ((x, y), important) in enumerate(places)
+    ]
+
+
+def _overlooked(density: Array) -> list[tuple[float, float]]:
+    """Fractions of the frame, each as far as possible from the attended cells and from the others."""
+    if density.max() < 1.5 * density.min():
+        return []
+    width, height = size_of(density)
+    quiet = (density < 0.2 * density.max() + 0.8 * density.min()).astype(np.uint8)
+    distance = cv2.distanceTransform(quiet, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    distance[distance < min(_CLEARANCE * max(width, height), distance.max() / 2)] = 0
+    rows, columns = np.indices(density.shape)
+    to_edge = np.minimum(np.minimum(columns, width - 1 - columns), np.minimum(rows, height - 1 - rows))
+    room = np.minimum(distance, 3.0 * to_edge + 0.5)
+    places = []
+    while len(places) < _SACCADES and room.max() > 0:
+        row, column = divmod(int(room.argmax()), width)
+        places.append(((column + 0.5) / width, (row + 0.5) / height))
+        room = np.minimum(room, np.hypot(columns - column, rows - row))
+    return places

@@ -1,0 +1,129 @@
+"""The project file: a ZIP archive with `project.json`, and pictures, networks and gaze under `blobs/`."""
+
+import os
+import zipfile
+import zlib
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.files import PathLike, replacing
+from attention_viewer.labels import Blob
+from attention_viewer.project.document import Document, Media
+from attention_viewer.project.media import REMOTE, is_path
+from attention_viewer.sources import locate
+
+SUFFIX = ".avproj"
+VERSION = 1
+INDEX_LIMIT = 100_000_000
+CONTENT_LIMIT = 2_000_000_000
+
+_INDEX = "project.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, msgspec.MsgspecError)
+
+
+class _Index(msgspec.Struct):
+    version: int
+    project: msgspec.Raw
+    relative: dict[str, str] = {}
+    """Each media path as seen from the project's folder, so that the folder can move."""
+
+
+def write_document(document: Document, path: Path) -> None:
+    """Replace the file in one step, or leave it as it was."""
+    document = document.pruned()
+    blobs: dict[str, bytes] = {}
+
+    def name_of(blob: Blob) -> str:
+        blobs[blob.digest] = blob.data
+        return blob.digest
+
+    project = msgspec.Raw(msgspec.json.encode(document, enc_hook=name_of))
+    index = msgspec.json.encode(_Index(VERSION, project, _relative_paths(document, path.absolute().parent)))
+    if len(index) > INDEX_LIMIT or len(index) + sum(map(len, blobs.values())) > CONTENT_LIMIT:
+        raise AttentionViewerError(f"Cannot write {path}: the project is over the size limit.")
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr(_INDEX, index)
+        for digest, data in blobs.items():
+            archive.writestr(f"blobs/{digest}", data)
+
+
+def read_document(path: PathLike) -> Document:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            index, document = _decode(archive)
+    except OSError as error:
+        raise AttentionViewerError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except _DAMAGE as error:
+        raise AttentionViewerError(f"{path} is damaged, or is not a project: {error}.") from error
+    except AttentionViewerError as error:
+        raise AttentionViewerError(f"Cannot open {path}. {error}") from error
+    folder = Path(locate(Path(path))).parent
+
+    def found(media: Media) -> Media:
+        return replace(media, location=_resolved(media.location, index.relative.get(media.location), folder))
+
+    return replace(
+        document,
+        media=tuple(map(found, document.media)),
+        showing=document.showing and found(document.showing),
+    )
+
+
+def _decode(archive: zipfile.ZipFile) -> tuple[_Index, Document]:
+    entries = archive.infolist()
+    if archive.getinfo(_INDEX).file_size > INDEX_LIMIT or sum(e.file_size for e in entries) > CONTENT_LIMIT:
+        raise AttentionViewerError("It is over the size limit of 2 GB, or 100 MB of labels.")
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+        raise ValueError("it is packed in an unknown way")
+
+    @cache
+    def read(name: str) -> bytes:
+        with archive.open(name) as member:  # The stated size bounds what a forged entry can unpack to.
+            return member.read(archive.getinfo(name).file_size + 1)
+
+    def blob(kind: type, digest: Any) -> Blob:
+        return Blob(read(f"blobs/{digest}"))
+
+    class Stamp(msgspec.Struct):
+        version: int
+
+    if (version := msgspec.json.decode(read(_INDEX), type=Stamp).version) > VERSION:
+        raise AttentionViewerError(
+            f"It is from a newer Attention Viewer (format {version}; this one reads up to {VERSION})."
+        )
+    index = msgspec.json.decode(read(_INDEX), type=_Index)
+    document = msgspec.json.decode(index.project, type=Document, dec_hook=blob)
+    if document.work.media_in_use() - document.media_by_id().keys():
+        raise ValueError("some labels belong to no source")
+    if any("\0" in media.location for media in _all_media(document)):
+        raise ValueError("a path holds a null character")
+    return index, document
+
+
+def _all_media(document: Document) -> list[Media]:
+    return [*document.media, *filter(None, [document.showing])]
+
+
+def _relative_paths(document: Document, folder: Path) -> dict[str, str]:
+    return {
+        media.location: os.path.relpath(media.location, folder).replace(os.sep, "/")
+        for media in _all_media(document)
+        if is_path(media.location) and Path(media.location).drive == folder.drive
+    }
+
+
+def _resolved(location: str, relative: str | None, folder: Path) -> str:
+    """Beside the project if it is there, and otherwise where it was."""
+    if not is_path(location):
+        return location
+    if relative and not PureWindowsPath(relative).anchor and os.path.exists(folder / relative):  # noqa: PTH110
+        return locate(folder / relative)
+    # On Windows, merely looking at \\host\share signs in to that host.
+    if location.replace("\\", "/").startswith(("//", "/??/")):
+        return REMOTE + location
+    return location

@@ -1,0 +1,92 @@
+"""The open project and its undo history."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from attention_viewer.labels import Blob
+from attention_viewer.project.document import Document, Media, Work, new_id
+from attention_viewer.project.media import fingerprint
+
+
+class _Step(NamedTuple):
+    title: str
+    work: Work
+
+
+class Project:
+    """One thread edits. Any thread may read `document`, which is replaced whole on each change."""
+
+    def __init__(self, document: Document | None = None) -> None:
+        self.document = document or Document()
+        self.listeners: list[Callable[[], None]] = []
+        self._undo: list[_Step] = []
+        self._redo: list[_Step] = []
+        self._gesture: object = None
+
+    @property
+    def undo_title(self) -> str | None:
+        return self._undo[-1].title if self._undo else None
+
+    @property
+    def redo_title(self) -> str | None:
+        return self._redo[-1].title if self._redo else None
+
+    def edit(self, title: str, work: Work, gesture: object = None) -> None:
+        """Make an undoable change. Successive edits with the same `gesture`, such as a drag, are one step."""
+        if work == self.document.work:
+            return
+        if gesture is None or gesture is not self._gesture:
+            self._undo.append(_Step(title, self.document.work))
+        self._gesture = gesture
+        self._redo.clear()
+        self.update(work=work)
+
+    def undo(self) -> None:
+        self._travel(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._travel(self._redo, self._undo)
+
+    def update(self, **changes: Any) -> None:
+        """Change what undo does not cover, such as settings."""
+        if any(getattr(self.document, name) != value for name, value in changes.items()):
+            self.document = replace(self.document, **changes)
+            for listener in self.listeners:
+                listener()
+
+    def media_for(
+        self, location: str, name: str, picture: Blob | None = None, sequence_fps: float | None = None
+    ) -> Media:
+        """The project's record of a location, made on first use. It is saved only once something uses it."""
+        document = self.document
+        known = document.media_at(location)
+        if known and (known.picture or known.id in document.work.media_in_use()):
+            return known
+        if known:  # Nothing depends on the file's earlier content.
+            media = replace(known, fingerprint=fingerprint(location))
+        else:
+            media = Media(
+                new_id(), location, self._unique(name, location), fingerprint(location), picture, sequence_fps
+            )
+        self.document = replace(document, media=(*(m for m in document.media if m is not known), media))
+        return media
+
+    def _unique(self, name: str, location: str) -> str:
+        taken = {media.name for media in self.document.media}
+        candidate, number = name, 1
+        if candidate in taken and Path(location).parent.name:
+            candidate = f"{Path(location).parent.name}/{name}"
+        while candidate in taken:
+            number += 1
+            candidate = f"{name} ({number})"
+        return candidate
+
+    def _travel(self, source: list[_Step], target: list[_Step]) -> None:
+        if source:
+            title, work = source.pop()
+            target.append(_Step(title, self.document.work))
+            self._gesture = None
+            self.update(work=work)

@@ -1,0 +1,70 @@
+"""A label set as the classifier's trainer wants it."""
+
+from collections import OrderedDict
+
+import numpy as np
+
+from attention_viewer.arrays import Image, resized, size_of
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.labels import FrameLabels, LabelSet
+from attention_viewer.project.document import Document, Media
+from attention_viewer.project.media import open_media, trouble_with
+from attention_viewer.regions import LabelledFrame
+from attention_viewer.sources import Source
+
+_OPEN_SOURCES = 2
+
+
+def picture_key(media: Media, labels: FrameLabels) -> tuple[object, ...]:
+    """What tells the trainer that it has seen a picture before."""
+    return media.location, media.fingerprint, labels.frame, labels.size
+
+
+class Teacher:
+    """Loads labelled frames on demand, and keeps the last videos open. One thread at a time may use it."""
+
+    def __init__(self) -> None:
+        self.at_hand: tuple[object, Image] | None = None
+        """A picture that need not be loaded, after its key."""
+        self._sources: OrderedDict[Media, Source] = OrderedDict()
+        self._converted: dict[int, tuple[FrameLabels, LabelledFrame]] = {}
+
+    def frames(
+        self, document: Document, label_set: LabelSet
+    ) -> tuple[dict[tuple[str, int], LabelledFrame], list[str]]:
+        """The frames that can be learned from, by key, and the names of the media that are missing or changed."""
+        known = document.media_by_id()
+        used = {labels.media: known[labels.media] for labels in label_set.frames}
+        troubled = {key: media.name for key, media in used.items() if trouble_with(media)}
+        usable = [labels for labels in label_set.frames if labels.media not in troubled]
+        self._converted = {id(labels): (labels, self._frame(used[labels.media], labels)) for labels in usable}
+        return {labels.key: frame for labels, frame in self._converted.values()}, list(troubled.values())
+
+    def close(self) -> None:
+        while self._sources:
+            self._sources.popitem()[1].close()
+
+    def _frame(self, media: Media, labels: FrameLabels) -> LabelledFrame:
+        key = picture_key(media, labels)
+        if (earlier := self._converted.get(id(labels))) and earlier[1].key == key:
+            return earlier[1]
+        return LabelledFrame(
+            key,
+            lambda: self._load(media, labels),
+            labels.positions(),
+            labels.importance(),
+            np.array([point.stroke for point in labels.points]),
+            np.array([point.origin != "model" for point in labels.points]),
+        )
+
+    def _load(self, media: Media, labels: FrameLabels) -> Image:
+        if self.at_hand and self.at_hand[0] == picture_key(media, labels):
+            return self.at_hand[1]
+        if media not in self._sources:
+            self._sources[media] = open_media(media)
+            if len(self._sources) > _OPEN_SOURCES:
+                self._sources.popitem(last=False)[1].close()
+        image = self._sources[media][labels.frame].image
+        if labels.size[0] * labels.size[1] > 64 * image.size:
+            raise AttentionViewerError(f"{media.name} is far smaller than the picture that was labelled.")
+        return image if size_of(image) == labels.size else resized(image, labels.size)

@@ -1,0 +1,1 @@
+"""The overlay layers, drawn by one renderer for the window and for exported files."""

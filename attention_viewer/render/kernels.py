@@ -1,0 +1,41 @@
+"""The per-pixel loops of the renderer. A canvas is uint8 (height, width, 4), RGB and padding."""
+
+import numba
+import numpy as np
+
+from attention_viewer.arrays import Array
+
+
+@numba.njit("void(uint32[:, ::1], uint8[:, ::1], uint32[::1])", nogil=True, cache=True)
+def _tint(pixels: Array, levels: Array, table: Array) -> None:
+    # Red and blue share one multiplication, in alternate bytes of a word.
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            colour, pixel = table[levels[y, x]], pixels[y, x]
+            alpha = colour >> 24
+            keep = 256 - alpha
+            outer = ((pixel & 0xFF00FF) * keep + (colour & 0xFF00FF) * alpha) >> 8
+            green = ((pixel & 0xFF00) * keep + (colour & 0xFF00) * alpha) >> 8
+            pixels[y, x] = (outer & 0xFF00FF) | (green & 0xFF00) | 0xFF000000
+
+
+def tint(canvas: Array, levels: Array, table: Array) -> None:
+    """Blend each pixel towards its level's RGBA row of `table`."""
+    _tint(canvas.view(np.uint32)[..., 0], levels, table.view(np.uint32).ravel())
+
+
+@numba.njit(
+    "void(uint8[:, :, ::1], float64[:, ::1], uint8[:, ::1], float64, float64)", nogil=True, cache=True
+)
+def dots(canvas: Array, points: Array, colours: Array, radius: float, opacity: float) -> None:
+    """Smooth discs, one colour each."""
+    height, width = canvas.shape[:2]
+    for index in range(len(points)):
+        cx, cy = points[index, 0], points[index, 1]
+        for y in range(max(0, int(cy - radius)), min(height, int(cy + radius) + 2)):
+            for x in range(max(0, int(cx - radius)), min(width, int(cx + radius) + 2)):
+                alpha = opacity * min(1.0, radius + 0.5 - np.sqrt((x - cx) ** 2 + (y - cy) ** 2))
+                if alpha > 0:
+                    for channel in range(3):
+                        old = np.float64(canvas[y, x, channel])
+                        canvas[y, x, channel] = np.uint8(old + (colours[index, channel] - old) * alpha)

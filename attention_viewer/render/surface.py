@@ -1,0 +1,127 @@
+"""A part of the picture at the size at which it is shown, and the ways to draw on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attention_viewer.arrays import Array, Image, Size, resized, size_of
+from attention_viewer.render.palettes import Colour
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
+
+_FONT = cv2.FontFace("sans")
+_WEIGHT = 500
+_BITS = 3
+_INK = (14, 16, 22)
+
+
+@dataclass(frozen=True)
+class View:
+    size: Size | None = None
+    """The output's size. The default is the crop's own."""
+    crop: Box | None = None
+    """The part of the frame, in its pixels. The default is all of it."""
+    unit: float | None = None
+    """Output pixels to one unit of line width and text size. The default suits the output's size."""
+    mirror: bool = False
+    wipe: float = 0.0
+    """The share of the width, from the left, that shows the bare picture."""
+    heat_scale: float | None = None
+    """The density that gets the brightest colour, where several pictures share a scale."""
+
+
+class Surface:
+    def __init__(self, image: Image, view: View) -> None:
+        self.frame_size = size_of(image)
+        left, top, right, bottom = view.crop or (0, 0, *self.frame_size)
+        self.size = view.size or (right - left, bottom - top)
+        self.unit = view.unit or max(0.7, max(self.size) / 1000)
+        self._crop = np.array([(left, top), (right, bottom)]) / self.frame_size
+        self._mirror = view.mirror
+        self.pixels: Array = cv2.cvtColor(
+            resized(image[top:bottom, left:right], self.size), cv2.COLOR_RGB2RGBA
+        )
+        if view.mirror:
+            cv2.flip(self.pixels, 1, dst=self.pixels)
+
+    def place(self, fractions: Array) -> Array:
+        """Points given as fractions of the frame, in output pixels."""
+        inside = (fractions - self._crop[0]) / (self._crop[1] - self._crop[0])
+        if self._mirror:
+            inside[..., 0] = 1 - inside[..., 0]
+        return inside * self.size - 0.5
+
+    def place_pixels(self, points: Array) -> Array:
+        return self.place(points / np.array(self.frame_size))
+
+    def tint(self, levels: Array, table: Array) -> None:
+        """Colour the picture by a 0 to 1 map over the whole frame."""
+        from attention_viewer.render.kernels import tint
+
+        # Smooth interpolation is slow, so it goes only part of the way, and bytes go the rest.
+        coarse = max(2, self.size[0] // 4), max(2, self.size[1] // 4)
+        fine = levels.shape[1] * (self._crop[1, 0] - self._crop[0, 0]) > coarse[0]
+        cropped = self.resampled(
+            levels, self.size if fine else coarse, cv2.INTER_LINEAR if fine else cv2.INTER_CUBIC
+        )
+        as_bytes = cv2.convertScaleAbs(cv2.max(cropped, 0), alpha=255)
+        tint(self.pixels, cv2.resize(as_bytes, self.size, interpolation=cv2.INTER_LINEAR), table)
+
+    def resampled(self, values: Array, size: Size, interpolation: int) -> Array:
+        """The visible part of a map over the whole frame, at `size`."""
+        if not self._mirror and self._crop.tolist() == [[0, 0], [1, 1]]:
+            return cv2.resize(values, size, interpolation=interpolation)
+        start, end = self._crop * size_of(values)
+        if self._mirror:
+            start[0], end[0] = end[0], start[0]
+        step = (end - start) / size
+        matrix = np.column_stack([np.diag(step), start + step / 2 - 0.5])
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(values, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def lines(self, paths: Sequence[Array], colour: Colour, width: float = 1.5, closed: bool = True) -> None:
+        """Paths in output pixels, with a dark edge so that they show on any picture."""
+        fixed = [np.round(np.clip(path, -1e6, 1e6) * 2**_BITS).astype(np.int32) for path in paths]
+        thickness = max(1, round(width * self.unit))
+        for ink, extra in ((_INK, 1), (colour, 0)):
+            cv2.polylines(self.pixels, fixed, closed, (*ink, 255), thickness + extra, cv2.LINE_AA, _BITS)
+
+    def ring(
+        self, centre: Array, radius: float, colour: Colour, width: float = 2, fill: Colour | None = None
+    ) -> None:
+        x, y = (np.clip(centre, -1e6, 1e6) * 2**_BITS).round().astype(int).tolist()
+        reach, thickness = round(radius * self.unit * 2**_BITS), max(1, round(width * self.unit))
+        strokes = [(_INK, thickness + 2), *([(fill, cv2.FILLED)] if fill else []), (colour, thickness)]
+        for ink, weight in strokes:
+            cv2.circle(self.pixels, (x, y), reach, (*ink, 255), weight, cv2.LINE_AA, _BITS)
+
+    def text_width(self, words: str, size: float = 12) -> int:
+        return cv2.getTextSize((0, 0), words, (0, 0), _FONT, self.scaled(size), _WEIGHT)[2]
+
+    def text(self, words: str, x: float, middle: float, colour: Colour, size: float = 12) -> None:
+        origin = round(x), round(middle + 0.37 * self.scaled(size))
+        cv2.putText(self.pixels, words, origin, (*colour, 255), _FONT, self.scaled(size), _WEIGHT)
+
+    def plate(self, x: float, y: float, width: int) -> tuple[int, int]:
+        """Darken a strip for one line of text, kept inside the output. Returns its left and its middle."""
+        height = self.scaled(22)
+        left = int(max(0, min(x, self.size[0] - width)))
+        top = int(max(0, min(y, self.size[1] - height)))
+        strip = self.pixels[top : top + height, left : left + width]
+        strip[:] = cv2.add(strip >> 2, np.array((4.0, 5.0, 8.0, 255.0)))
+        return left, top + height // 2
+
+    def tag(self, words: str, x: float, y: float, colour: Colour) -> None:
+        padding = self.scaled(7)
+        left, middle = self.plate(x, y, self.text_width(words) + 2 * padding)
+        self.text(words, left + padding, middle, colour)
+
+    def shows(self, points: Array) -> bool:
+        """Whether the box around these output points reaches into the output."""
+        return bool((points.max(axis=0) >= 0).all() and (points.min(axis=0) < self.size).all())
+
+    def scaled(self, length: float) -> int:
+        return max(1, round(length * self.unit))
