@@ -66,7 +66,7 @@ def split_rows(
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's shape, known from its first lines. Without a header the columns are named 1, 2, 3 and so on."""
+    """A table's shape, known from its first lines. Without a header the columns are named 1, 2 and so on."""
 
     path: PathLike
     names: list[str]
@@ -155,7 +155,7 @@ class Table:
         return column.replace(changed) if changed else column
 
     def numbers(self, name: str, required: bool = False) -> pl.Series:
-        """A column as finite floats. Empty cells, NaN, NA and the like are null, or an error if `required`."""
+        """A column as finite floats. Empty cells, NaN and the like are null, or an error if `required`."""
         column = self.cells[name]
         values = column.cast(pl.Float64, strict=False)
         if self.layout.decimal_mark == "," or values.null_count() > column.null_count():
@@ -200,7 +200,7 @@ class Table:
 
 
 def read_table(path: PathLike, is_header: IsHeader, expected: str = "", limit: int = SIZE_LIMIT) -> Table:
-    """The table under the first row that `is_header` accepts. `expected` names its columns, for the message."""
+    """The table under the first row that `is_header` accepts. `expected` names its columns in messages."""
     layout = scan_table(path, read_utf8(path, limit), is_header)
     if not layout.is_recognised:
         found = ", ".join(layout.names[:12])[:200]

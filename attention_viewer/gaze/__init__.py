@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from attention_viewer.gaze.training import FramePoints, split_subjects, training_points
 
 __all__ = [
-    "FORMAT_NAMES", "GAZE_SUFFIXES", "ChoiceNeeded", "FramePoints", "GazeOptions", "GazePoints", "GazeTrack",
-    "Preview", "Stimulus", "Study", "fixations", "from_bytes", "human_density", "import_study", "preview_gaze",
-    "read_gaze", "read_study", "split_subjects", "to_bytes", "training_points",
+    "FORMAT_NAMES", "GAZE_SUFFIXES", "ChoiceNeeded", "FramePoints", "GazeOptions", "GazePoints",
+    "GazeTrack", "Preview", "Stimulus", "Study", "fixations", "from_bytes", "human_density", "import_study",
+    "preview_gaze", "read_gaze", "read_study", "split_subjects", "to_bytes", "training_points",
 ]  # fmt: skip
 
 

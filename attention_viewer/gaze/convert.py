@@ -1,4 +1,4 @@
-"""From a recording to the gaze table: valid samples, in the stimulus's pixels and seconds, each with its kind."""
+"""From a recording to the gaze table: valid, classified samples in the stimulus's pixels and seconds."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -36,11 +36,16 @@ def converted(recording: Recording, targets: Mapping[int, Target], options: Gaze
         mappings[number] = mapping(recording, recording.trials[number], target.size, options)
     if "time" not in rows.columns:
         rows = _timed_by_frame(recording, rows, targets, options)
+    rows = rows.with_columns(pl.col("time") + options.time_shift)
     rows = _in_order(rows.filter(pl.col("time").abs() < _LATEST))
     lists_fixations = "duration" in recording.samples.columns
     if "duration" not in rows.columns:
         rows = rows.with_columns(duration=sample_period())
-    rows = rows.filter(pl.col("x").abs() < _FARTHEST, pl.col("y").abs() < _FARTHEST, pl.col("duration") >= 0)
+    rows = rows.filter(
+        pl.col("x").abs() < _FARTHEST,
+        pl.col("y").abs() < _FARTHEST,
+        pl.col("duration").is_between(0, _LATEST),
+    )
     if rows.is_empty():
         return SCHEMA.to_frame()
     trial = rows["trial"].to_numpy()
@@ -50,11 +55,10 @@ def converted(recording: Recording, targets: Mapping[int, Target], options: Gaze
         starts = np.ones(len(rows), bool)
     else:
         kinds, starts = _classified(recording, rows, points * mappings[:, 4:][trial], options)
-    start = pl.col("time") + options.time_shift
     gaze = rows.select(
         subject=pl.Series([recording.subject_of(each) for each in recording.trials]).gather(trial),
         stimulus=pl.Series([recording.stimulus_of(each) for each in recording.trials]).gather(trial),
-        time=start,
+        time="time",
         x=points[:, 0] * mappings[trial, 0] + mappings[trial, 2],
         y=points[:, 1] * mappings[trial, 1] + mappings[trial, 3],
         kind=pl.Series(KINDS).gather(kinds),
@@ -110,8 +114,10 @@ def _classified(
     trial, time, period = (rows[name].to_numpy() for name in ("trial", "time", "duration"))
     stretch = events.stretches(trial, time, period)
     is_labelled = options.tracker_labels and "kind" in rows.columns
-    if not is_labelled and events.holds_fixations(stretch, degrees[:, 0], degrees[:, 1], period):
-        return np.full(len(rows), FIXATION), events.run_starts(stretch, *degrees.T)
+    if events.holds_fixations(stretch, degrees[:, 0], degrees[:, 1], period):
+        is_complete = is_labelled and not recording.marks_fixations_only
+        kinds = rows["kind"].to_numpy() if is_complete else np.full(len(rows), FIXATION)
+        return kinds, events.run_starts(stretch, kinds, *degrees.T)
     if not is_labelled or recording.marks_fixations_only:
         kinds = events.by_velocity(stretch, time, degrees, period, options.velocity_threshold)
         if is_labelled:

@@ -30,9 +30,10 @@ def stretches(trial: Array, time: Array, period: Array) -> Array:
 
 
 def holds_fixations(stretch: Array, x: Array, y: Array, period: Array) -> bool:
-    """Whether the rows just repeat each fixation's position for every video frame that it lasts."""
+    """Whether each fixation is one row, or one position repeated for every video frame that it lasts."""
     first, last = _runs(run_starts(stretch, x, y))
-    return bool(np.median(period) > 1 / 70 and np.mean(last > first) > 0.8)
+    usual = np.median(period)
+    return bool(usual > 2 * SHORTEST_FIXATION or (usual > 1 / 70 and np.mean(last > first) > 0.8))
 
 
 def by_velocity(stretch: Array, time: Array, degrees: Array, period: Array, threshold: float) -> Array:
@@ -73,7 +74,7 @@ def _runs(starts: Array) -> tuple[Array, Array]:
 
 
 def _speed(stretch: Array, time: Array, degrees: Array) -> Array:
-    """From the mean position just before each sample to the mean from it onwards, which averages noise away."""
+    """From the mean position just before each sample to the mean from it on, which evens out noise."""
     starts = run_starts(stretch)
     # A clock that runs through all trials, and jumps between stretches so that no window spans two.
     clock = np.cumsum(np.where(starts, 2 * HALF_WINDOW, np.minimum(np.diff(time, prepend=0), 1)))

@@ -41,7 +41,7 @@ def mapping(recording: Recording, trial: Trial, size: Size | None, options: Gaze
             )
             raise ChoiceNeeded(
                 "size",
-                f"The gaze in {recording.path} {reason}, so it needs the stimulus's size: size=(width, height).",
+                f"The gaze in {recording.path} {reason}, so it needs the stimulus's size=(width, height).",
             )
         if recording.coordinates == "normalised":
             unit = space
@@ -68,6 +68,12 @@ def screen_of(trial: Trial, options: GazeOptions) -> Extent | None:
     return options.screen or _extent(trial.screen_width, trial.screen_height)
 
 
+def is_unplaced(recording: Recording, trial: Trial, options: GazeOptions) -> bool:
+    """Whether the file's pixels are taken for the stimulus's, as nothing says how the two relate."""
+    is_placed = recording.on_stimulus or options.placement or (trial.left, trial.centre_x) != (None, None)
+    return recording.coordinates == "pixels" and not is_placed and screen_of(trial, options) is None
+
+
 def _shown(
     recording: Recording, trial: Trial, target: Extent | None, screen: Extent | None, options: GazeOptions
 ) -> Rectangle | None:
@@ -77,7 +83,8 @@ def _shown(
     if options.placement is None:
         extent = _extent(trial.width, trial.height) or target
         if trial.left is not None and trial.top is not None:
-            return trial.left, trial.top, *(extent or (1, 1))
+            width, height = extent or (1, 1)
+            return trial.left, trial.top, width, height
         if trial.centre_x is not None and trial.centre_y is not None and extent:
             return trial.centre_x - extent[0] / 2, trial.centre_y - extent[1] / 2, *extent
     if screen is None or target is None:

@@ -57,7 +57,7 @@ class MediaIndex:
             self._by_words[" ".join(_words(path.stem))].append(path)
 
     def named(self, name: str, near: Path) -> Path | None:
-        """The file called `name`. Of several, the one in the folder that it names, or else nearest to `near`."""
+        """The file called `name`. Of several, the one in the folder it names, or else nearest to `near`."""
         *folders, file_name = re.split(r"[/\\]", name)
         found = self._by_name.get(_folded(file_name))
         found = found or self._by_words.get(" ".join(_words(re.sub(MEDIA_NAME, "", file_name))), [])

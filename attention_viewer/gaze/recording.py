@@ -26,7 +26,7 @@ _SAMPLE_COLUMNS = ("trial", "time", "frame", "x", "y", "kind", "fixation", "dura
 class Trial:
     """One subject's one viewing of one stimulus. Whatever the file does not say is None.
 
-    The stimulus was drawn `width` by `height`, at `left` and `top` or around the centre, from the file `media`.
+    The file `media` was drawn `width` by `height`, at `left` and `top` or around the centre.
     """
 
     subject: str | None

@@ -1,6 +1,7 @@
 """A gaze table as bytes, for the project file."""
 
 import zlib
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ VERSION = 1
 ROW_LIMIT = 50_000_000
 
 _NAMES = ("subject", "stimulus", "kind")
-_COLUMNS = {
+_COLUMNS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(("subject", "stimulus", "kind", "trial", "fixation"), np.dtype("<u4")),
     **dict.fromkeys(("time", "x", "y", "duration"), np.dtype("<f8")),
 }

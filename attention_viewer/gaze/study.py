@@ -14,6 +14,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
 from attention_viewer.gaze.convert import Target, converted
 from attention_viewer.gaze.formats import open_gaze
+from attention_viewer.gaze.geometry import is_unplaced
 from attention_viewer.gaze.media import MEDIA_SUFFIXES, MediaIndex, files_in, target_of
 from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
 from attention_viewer.gaze.reading import chosen_trials
@@ -22,6 +23,8 @@ from attention_viewer.gaze.table import Stimulus
 from attention_viewer.progress import Progress, no_progress, part_of
 
 GAZE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})
+
+_LEAST_INSIDE = 0.75
 
 # What vendors export beside the samples: the same gaze again as fixations, or no gaze at all.
 _SAMPLE_FILES = ("gaze.csv", "gaze_positions.csv")
@@ -69,7 +72,7 @@ def import_study(
 
 
 def read_study(folder: PathLike, progress: Progress = no_progress) -> list[Stimulus]:
-    """Every `<clip>.gaze.csv` beside its video and `fixations.csv` beside its images, in `folder` and below."""
+    """Each `<clip>.gaze.csv` beside its video and `fixations.csv` beside its images, in or below `folder`."""
     if not Path(folder).is_dir():
         raise AttentionViewerError(f"{folder} is not a folder.")
     tables = files_in([folder], frozenset({".csv"}))
@@ -85,9 +88,10 @@ def read_study(folder: PathLike, progress: Progress = no_progress) -> list[Stimu
     if problems := list(importer.study.unreadable.values()):
         raise AttentionViewerError(problems[0])
     if not importer.study.stimuli:
-        reason = next(iter(importer.study.unmatched.values()), "")
+        reason = next((f"{folder}: {why}" for why in importer.study.unmatched.values()), "")
         raise AttentionViewerError(
-            f"{folder} holds no video beside its <name>.gaze.csv, and no images beside a fixations.csv. {reason}".strip()
+            reason
+            or f"{folder} holds no video beside its <name>.gaze.csv, nor images beside a fixations.csv."
         )
     return importer.study.stimuli
 
@@ -169,6 +173,8 @@ class _Importer:
             else:
                 paths |= dict.fromkeys(numbers, path)
                 self.study.matches[name] = path
+        if not paths:
+            return
         try:
             self._distribute(recording, converted(recording, targets, self._options), paths)
         except AttentionViewerError as error:
@@ -190,16 +196,22 @@ class _Importer:
 
     def _distribute(self, recording: Recording, gaze: pl.DataFrame, paths: dict[int, Path]) -> None:
         """Give each media file the gaze that fell on it while it lasted."""
-        distinct = {path: number for number, path in enumerate(dict.fromkeys(paths.values()))}
-        numbers = pl.col("trial").replace_strict(list(paths), [distinct[path] for path in paths.values()])
-        parts = (
-            gaze.with_columns(media=numbers).partition_by("media", as_dict=True, include_key=False)
-            if paths
-            else {}
-        )
-        for path, number in distinct.items():
-            target = self._target_of(path)
-            part = _on_media(parts.get((number,), gaze.clear()), target)
+        distinct = list(dict.fromkeys(paths.values()))
+        places = {path: place for place, path in enumerate(distinct)}
+        media = gaze["trial"].replace_strict(list(paths), [places[path] for path in paths.values()])
+        parts = dict.fromkeys(distinct, gaze.clear())
+        parts |= {distinct[key[0]]: part for key, part in gaze.group_by(media.alias("media"))}
+        inside = {path: _inside(part, self._target_of(path)) for path, part in parts.items()}
+        is_assumed = all(is_unplaced(recording, recording.trials[number], self._options) for number in paths)
+        if is_assumed and sum(map(len, inside.values())) < _LEAST_INSIDE * len(gaze):
+            raise ChoiceNeeded(
+                "screen",
+                f"Much of the gaze in {recording.path} lies outside its media, so it is probably in screen "
+                "pixels. Set the screen's size.",
+            )
+        for path, part in inside.items():
+            if (edges := self._target_of(path).frame_edges) is not None:
+                part = part.filter(pl.col("time") < edges[-1])
             if len(part):
                 self._parts[path][recording.path] = part
             else:
@@ -210,14 +222,9 @@ class _Importer:
                 )
 
 
-def _on_media(gaze: pl.DataFrame, target: Target) -> pl.DataFrame:
+def _inside(gaze: pl.DataFrame, target: Target) -> pl.DataFrame:
     width, height = target.size or (0, 0)
-    end = float("inf") if target.frame_edges is None else target.frame_edges[-1]
-    return gaze.filter(
-        pl.col("x").is_between(0, width, closed="left"),
-        pl.col("y").is_between(0, height, closed="left"),
-        pl.col("time") < end,
-    )
+    return gaze.filter(pl.col("x").is_between(0, width, "left"), pl.col("y").is_between(0, height, "left"))
 
 
 def _merged(parts: dict[Path, pl.DataFrame], name: str) -> pl.DataFrame:

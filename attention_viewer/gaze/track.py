@@ -46,7 +46,7 @@ class GazeTrack:
         self._offsets = stride * np.arange(len(counts))
 
     def at(self, time: float, duration: float) -> GazePoints:
-        """Each viewer's gaze in the middle of the frame shown from `time`, or else elsewhere in that frame."""
+        """Each viewer's gaze in the middle of the frame shown from `time`, or else elsewhere in it."""
         middle = time + max(duration / 2 - _ROUNDING, _ROUNDING)
         found = np.searchsorted(self._axis, self._offsets + middle, side="right")
         before, after = np.clip([found - 1, found], self._first, self._last)
@@ -61,7 +61,7 @@ class GazeTrack:
 
 
 def human_density(points: Array, size: Size, grid: Size, blur: float = BLUR) -> Array:
-    """The blurred heatmap of `points` in a frame of `size`: float32 (h, w), summing to 1, flat without points."""
+    """The blurred heatmap of `points` in a frame of `size`: float32 (h, w), summing to 1, flat if empty."""
     points = np.asarray(points, np.float64).reshape(-1, 2)
     counts, _, _ = np.histogram2d(points[:, 1], points[:, 0], grid[::-1], [(0, size[1]), (0, size[0])])
     if not counts.any():

@@ -1,4 +1,4 @@
-"""Recorded gaze as examples for the region classifier: fixations are important, and what saccades skip is not."""
+"""Recorded gaze as examples for the region classifier: fixations matter, and what saccades skip does not."""
 
 import hashlib
 from collections.abc import Collection, Iterable

@@ -20,8 +20,8 @@ UNIT_WORDS: dict[str, TimeUnit] = {
 }
 MEDIA_NAME = r"(?i)\.(jpe?g|png|bmp|gif|tiff?|webp|mp4|avi|mov|mkv|webm|wmv|mpe?g|m4v|xvd)$"
 
-_TRUE, _FALSE = ["1", "1.0", "1,0", "true", "t", "yes", "y", "valid", "wahr", "vrai"], ["0", "0.0", "0,0"]
-_FALSE += ["false", "f", "no", "n", "invalid", "falsch", "faux", "", ".", "na", "nan"]
+_TRUE = ["1", "true", "t", "yes", "y", "valid", "wahr", "vrai", "verdadero", "vero", "waar"]
+_FALSE = ["0", "false", "f", "no", "n", "invalid", "falsch", "faux", "falso", "onwaar", "", "na", "nan"]
 
 
 def column(layout: Layout, options: GazeOptions, role: Role, *aliases: str) -> str | None:
@@ -45,8 +45,9 @@ def needed(layout: Layout, **found: str | None) -> list[str]:
     if missing := [role for role, name in found.items() if name is None]:
         raise ChoiceNeeded(
             "columns",
-            f"{layout.path} has no gaze column recognised as {' or '.join(missing)}. {_listing(layout)} If it holds "
-            "gaze, name the columns, by name or by position from 0: columns={'time': 0, 'x': 1, 'y': 2}.",
+            f"{layout.path} has no gaze column recognised as {' or '.join(missing)}. {_listing(layout)} "
+            "If it holds gaze, name the columns, by name or by position from 0: "
+            "columns={'time': 0, 'x': 1, 'y': 2}.",
         )
     return [name for name in found.values() if name is not None]
 
@@ -64,7 +65,7 @@ def clock(table: Table, name: str) -> pl.Series:
         table.refuse(
             name,
             table.cells[name].str.contains(r"^\d([.,]\d{1,9})?[eE]\+\d+$"),
-            "has lost its digits: a spreadsheet rounded the times when it saved the file. Use the original export",
+            "has lost its digits: a spreadsheet rounded the timestamps. Use the original export",
         )
     return times
 
@@ -72,7 +73,7 @@ def clock(table: Table, name: str) -> pl.Series:
 def flag(table: Table, name: str) -> pl.Series:
     words = table.cells[name].fill_null("")
     distinct = words.unique()
-    lower = distinct.str.to_lowercase()
+    lower = distinct.str.to_lowercase().str.replace(r"[.,]0*$", "")
     strange = distinct.filter(~lower.is_in(_TRUE + _FALSE))
     if len(strange):
         table.refuse(name, words.is_in(strange.to_list()), "is neither true nor false")
@@ -96,12 +97,12 @@ def numbers(table: Table, **names: str | None) -> dict[str, pl.Series]:
 
 
 def only_where(rows: pl.DataFrame, is_valid: pl.Series | pl.Expr) -> pl.DataFrame:
-    """Blank the position in the other rows. They stay, since they still tell the onset and the sampling rate."""
+    """Blank the position in the other rows. They stay, as they still tell the onset and sampling rate."""
     return rows.with_columns(x=pl.when(is_valid).then("x"))
 
 
 def saccades_between_fixations(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `kind` for a tracker that numbers its fixations: what lies between is a saccade, unless it holds a blink."""
+    """Add `kind` from a tracker's fixation numbers: what lies between is a saccade, unless it blinks."""
     rows = numbered(rows).with_columns(period=sample_period()).drop_nulls(["time", "x", "y"])
     trial, time, period = (rows[name].to_numpy() for name in ("trial", "time", "period"))
     if rows["fixation"].is_null().all():

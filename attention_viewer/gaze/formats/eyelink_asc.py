@@ -6,16 +6,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from attention_viewer.arrays import Array
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.events import interval_at
-from attention_viewer.gaze.formats.eyelink_trials import Segment, segments_of, showings
+from attention_viewer.gaze.formats.eyelink_trials import Facts, Segment, segments_of, showings
 from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
 from attention_viewer.gaze.recording import Recording, changed, make_recording
 from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN
 from attention_viewer.tables import split_rows
 
 _SIGNATURE = re.compile(rb"(?m)^(\*\* (CONVERTED FROM|TYPE: EDF)|MSG\s+\d+\s|START\s+\d+\s+(LEFT|RIGHT))")
-_EVENT = r"^E(?<what>FIX|SACC|BLINK)\s+(?<eye>[LR])\s+(?<start>\S+)\s+(?<end>\S+)\s+(?<length>\S+)\s*(?<x>\S*)\s*(?<y>\S*)"
+_EVENT = (
+    r"^[SE](?<what>FIX|SACC|BLINK)\s+(?<eye>[LR])\s+(?<start>\S+)"
+    r"\s*(?<end>\S*)\s*(?<length>\S*)\s*(?<x>\S*)\s*(?<y>\S*)"
+)
 # Pictures shown together each get a copy of the samples.
 _MOST_COPIES = 12
 
@@ -34,11 +38,7 @@ def read(path: Path, data: bytes, options: GazeOptions) -> Recording:
             f"{path} has no START line. Convert the EDF file with its events and messages."
         )
     blocks = _blocks(path, others)
-    events = (
-        others.select("line", pl.col("text").str.extract_groups(_EVENT)).unnest("text").drop_nulls("what")
-    )
-    events = events.with_columns(pl.col("start", "end", "length", "x", "y").cast(pl.Float64, strict=False))
-    events = events.drop_nulls(["start", "end"])
+    events = _events(others)
     rows = _samples(lines.filter(is_sample), blocks, events)
     if rows.is_empty():
         rows = _fixations(events, blocks)
@@ -65,6 +65,16 @@ def _blocks(path: Path, others: pl.DataFrame) -> pl.DataFrame:
         .forward_fill()
         .fill_null(1),
     )
+
+
+def _events(others: pl.DataFrame) -> pl.DataFrame:
+    """Each eye's fixations, saccades and blinks. One whose end was cut off lasts until the next begins."""
+    events = (
+        others.select("line", pl.col("text").str.extract_groups(_EVENT)).unnest("text").drop_nulls("what")
+    )
+    events = events.with_columns(pl.col("start", "end", "length", "x", "y").cast(pl.Float64, strict=False))
+    events = events.filter(pl.col("start").is_finite())
+    return events.unique(["what", "eye", "start"], keep="last").sort("line")
 
 
 def _samples(lines: pl.DataFrame, blocks: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
@@ -104,7 +114,7 @@ def _labels(rows: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
     """Kinds from one eye's events. The tracker wraps every blink in a saccade, which is then none."""
     blinks = events.filter(pl.col("what") == "BLINK")["start"].to_numpy()
     events = events.filter(pl.col("what") != "BLINK")
-    starts, ends = events["start"].to_numpy(), events["end"].to_numpy()
+    starts, ends = events["start"].to_numpy(), events["end"].fill_null(np.inf).to_numpy()
     kinds = np.where(events["what"] == "FIX", FIXATION, SACCADE)
     blinked = interval_at(blinks, starts, ends).drop_nulls().to_numpy()
     kinds[blinked[kinds[blinked] == SACCADE]] = UNKNOWN
@@ -112,8 +122,8 @@ def _labels(rows: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
 
 
 def _fixations(events: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
-    """For a file converted without samples. Of two eyes the left is taken, so that no fixation counts twice."""
-    rows = events.filter(pl.col("what") == "FIX").join_asof(blocks, on="line")
+    """For a file without samples. Of two eyes the left is taken, so that no fixation counts twice."""
+    rows = events.filter(pl.col("what") == "FIX", pl.col("length").is_finite()).join_asof(blocks, on="line")
     rows = rows.filter(~pl.col("is_binocular") | (pl.col("eye") == pl.col("eye").min()))
     return rows.select(
         "line", pl.col("x", "y") / pl.col("scale"), time="start", duration=pl.col("length") / 1e3
@@ -125,7 +135,9 @@ def _by_stimulus(
 ) -> pl.DataFrame:
     line, time = rows["line"].to_numpy().astype(np.int64), rows["time"].to_numpy()
     ends = time + rows["duration"].to_numpy() * 1e3 if "duration" in rows.columns else time
-    chosen, facts, total = [], [], 0
+    chosen: list[Array] = []
+    facts: list[Facts] = []
+    total = 0
     for number, segment in enumerate(segments):
         first, last = np.searchsorted(line, [segment.first, segment.last])
         for showing in showings(segment, number, options):

@@ -125,7 +125,7 @@ def segments_of(lines: Iterable[tuple[int, str]]) -> list[Segment]:
 
 
 def showings(segment: Segment, number: int, options: GazeOptions) -> Iterator[Showing]:
-    """The stimuli of the `number`-th segment. With an onset message chosen, a trial that lacks it has none."""
+    """The stimuli of the `number`-th segment. A trial that lacks the chosen onset message has none."""
     chosen = options.onset_message
     marks = [time for time, text in segment.messages if _is_onset(text, chosen) and time < segment.end]
     if chosen and not marks:

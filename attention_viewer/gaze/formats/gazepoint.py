@@ -34,9 +34,14 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     table = layout.read([time, x, y, valid, blink, fixating, number, *labels.values(), *found.values()])
     rows = pl.DataFrame(columns.numbers(table, time=time, x=x, y=y) | columns.texts(table, **labels))
     rows = columns.viewings(rows, pl.col("time").diff() < 0)
+    # Time restarts with each media item, except in logs from the tracker's API, whose clock runs on.
+    runs_on = (pl.col("time").diff() > 0).fill_null("stimulus" not in rows.columns)
+    rows = rows.with_columns(onset=pl.when(runs_on).then("time").otherwise(0))
+    rows = rows.with_columns(pl.col("onset").first().over("viewing"))
     ids = table.numbers(number) if number else None
     # The fixation export has the same columns, with only the last sample of each fixation.
-    if ids is not None and all(found.values()) and ids.rle_id().n_unique() == len(ids):
+    is_sparse = 2 * (rows["time"].diff().abs() < 0.05).sum() < len(rows)
+    if all(found.values()) and is_sparse and ids is not None and 2 * (ids.diff() == 0).sum() < len(ids):
         rows = rows.with_columns(**columns.numbers(table, **found))
     else:
         # Invalid rows repeat the last valid position.
@@ -49,4 +54,5 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
                 fixation=pl.when(columns.flag(table, fixating)).then(0 if ids is None else ids)
             )
             rows = columns.saccades_between_fixations(rows)
+    rows = rows.with_columns(pl.col("time") - pl.col("onset"))
     return make_recording(Path(layout.path), rows, coordinates=options.coordinates or "normalised")

@@ -18,8 +18,8 @@ def _with_units(*names: str) -> list[str]:
 
 
 def _axis(axis: str) -> list[str]:
-    stems = ("{}", "gaze{}", "{}gaze", "gazepoint{}", "gazepos{}", "gazeposition{}", "g{}", "pos{}", "{}pos")
-    stems += ("{}position", "position{}", "{}coord", "eye{}", "por{}", "fix{}", "fixation{}", "{}fix")
+    stems = ["{}", "gaze{}", "{}gaze", "gazepoint{}", "gazepos{}", "gazeposition{}", "g{}", "pos{}", "{}pos"]
+    stems += ["{}position", "position{}", "{}coord", "eye{}", "por{}", "fix{}", "fixation{}", "{}fix"]
     units = ("", "px", "pix", "pixel", "pixels", "norm", "normalised", "normalized")
     return [stem.format(axis) + unit for stem in stems for unit in units]
 
@@ -181,7 +181,7 @@ def _evident_unit(rows: pl.DataFrame) -> TimeUnit:
 
 
 def _is_running_clock(spans: pl.DataFrame) -> bool:
-    """Whether trials start absurdly late, or each subject's trials follow one another without starting again."""
+    """Whether trials start absurdly late, or each subject's follow one another without starting again."""
     start, end = pl.col("start"), pl.col("end")
     follows = (start >= end.shift()).over("subject")
     is_late = ((start > _LATEST_START) & (start > 2 * (end - start))).all()
@@ -202,11 +202,11 @@ def _coordinates(layout: Layout, rows: pl.DataFrame) -> Coordinates:
     x, y = rows.select("x", "y").drop_nulls()
     if x.is_empty():
         return "pixels"
-    if _median(((x < 0) | (y < 0)).cast(pl.Float64)) and min((x < 0).sum(), (y < 0).sum()) > 0.2 * len(x):
+    if 2 * ((x < 0) | (y < 0)).sum() > len(x) > 20 and min((x < 0).sum(), (y < 0).sum()) > 0.2 * len(x):
         raise ChoiceNeeded(
             "coordinates",
-            f"Most gaze in {layout.path} is negative. Set coordinates to 'centred' if it counts pixels from the "
-            "screen's centre (with flip_y if y points up), or to 'pixels' if it counts from the top left.",
+            f"Most gaze in {layout.path} is negative. Set coordinates to 'centred' if it counts pixels "
+            "from the centre (with flip_y if y points up), or to 'pixels' if it counts from the top left.",
         )
     is_small = ((x.abs() <= 2) & (y.abs() <= 2)).sum() > 0.9 * len(x)
     return "normalised" if is_small and (x != x.round()).any() else "pixels"

@@ -1,4 +1,4 @@
-"""Pupil Cloud and Neon Player exports: gaze or fixations in the scene video, on a surface or on a reference image."""
+"""Pupil Cloud and Neon Player exports: in the scene video, on a surface or on a reference image."""
 
 from pathlib import Path
 

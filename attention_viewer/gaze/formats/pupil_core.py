@@ -1,4 +1,4 @@
-"""Pupil Player exports: gaze or fixations in the scene video or on a surface, normalised from the bottom left."""
+"""Pupil Player exports: in the scene video or on a surface, normalised from the bottom left."""
 
 import re
 from pathlib import Path
@@ -70,9 +70,7 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         on_stimulus=True,
         field_of_view=None if on_surface else _SCENE_DEGREES,
         marks_fixations_only=True,
-        notes=[
-            f"Time counts from the first frame of the {'recorded' if exported is None else 'exported'} scene video."
-        ],
+        notes=[f"Time counts from the start of the {'recorded' if exported is None else 'exported'} video."],
     )
 
 

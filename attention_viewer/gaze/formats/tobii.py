@@ -47,7 +47,7 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     sensor, event, value = layout.find("Sensor"), layout.find("Event"), layout.find("Event value")
     gaze = [name for eye in eyes for name in eye]
     table = layout.read([time, sensor, event, value, *gaze, *labels.values(), *measures.values()])
-    rows = pl.DataFrame({"time": columns.clock(table, time)} | columns.texts(table, **labels))
+    rows = pl.DataFrame({"time": _seconds(table, time, options)} | columns.texts(table, **labels))
     rows = rows.with_columns(
         x=pl.mean_horizontal(table.numbers(x) for x, _ in eyes if x),
         y=pl.mean_horizontal(table.numbers(y) for _, y in eyes if y),
@@ -56,17 +56,8 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     is_sample = table.cells[event].fill_null("") == "" if event else pl.repeat(True, len(table), eager=True)
     if sensor:
         is_sample &= table.cells[sensor].fill_null("").str.contains(r"(?i)^(eye ?tracker)?$")
-    rows = _by_stimulus(
-        _with_onset_events(rows, table, event, value).filter(is_sample | pl.col("x").is_not_null())
-    )
-    steps = rows["time"].head(5000).diff()
-    # No tracker samples as slowly as every 200 ms, or as fast as every 200 µs.
-    unit = (
-        options.time_unit
-        or columns.unit_in(time)
-        or ("us" if 2 * (steps > 200).sum() > (steps > 0).sum() else "ms")
-    )
-    rows = _with_kinds(rows.with_columns(pl.col("time") / PER_SECOND[unit]))
+    rows = _with_onset_events(rows, table, event, value).filter(is_sample | pl.col("x").is_not_null())
+    rows = _with_kinds(_by_stimulus(rows, is_from_start=time.casefold().startswith("recording")))
     if "norm_x" in rows.columns and "norm_y" in rows.columns:
         rows = _with_recovered_placement(rows)
     is_glasses = layout.find("Gaze point 3D X", "Gaze point 3D X HUCS mm", "Recording media name") is not None
@@ -77,6 +68,15 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         on_stimulus=is_normalised or is_glasses or _is_on_media(eyes[0][0]),
         field_of_view=_GLASSES_DEGREES if is_glasses else None,
     )
+
+
+def _seconds(table: Table, name: str, options: GazeOptions) -> pl.Series:
+    """A timestamp without a unit in its name is in milliseconds or microseconds, as chosen on export."""
+    stamps = columns.clock(table, name)
+    steps = stamps.head(5000).diff()
+    # No tracker samples as slowly as every 400 ms, or as fast as every 400 µs.
+    is_fine = 2 * (steps > 400).sum() > (steps > 0).sum()
+    return stamps / PER_SECOND[options.time_unit or columns.unit_in(name) or ("us" if is_fine else "ms")]
 
 
 def _is_on_media(name: str | None) -> bool:
@@ -143,13 +143,14 @@ def _with_onset_events(
     return rows
 
 
-def _by_stimulus(rows: pl.DataFrame) -> pl.DataFrame:
+def _by_stimulus(rows: pl.DataFrame, is_from_start: bool) -> pl.DataFrame:
     """Split into showings, each counted from its onset. Without stimuli, time stays that of the recording."""
-    restarts = pl.col("time").diff() < 0
+    restarts = pl.col("time").diff() < -0.1
     if "stimulus" not in rows.columns or rows["stimulus"].is_null().all():
         if "viewing" in rows.columns:
             rows = rows.with_columns(stimulus="viewing")
-        return columns.viewings(rows, restarts)
+        rows = columns.viewings(rows, restarts)
+        return rows if is_from_start else columns.from_first_row(rows)
     # Where no column marks event rows, they show only by having neither a stimulus nor gaze.
     rows = rows.filter(pl.col("stimulus").is_not_null() | pl.col("x").is_not_null())
     rows = numbered(columns.viewings(rows, restarts | changed("onset")).drop_nulls("stimulus"))
@@ -174,7 +175,7 @@ def _with_kinds(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_recovered_placement(rows: pl.DataFrame) -> pl.DataFrame:
-    """Gaze given both on the screen and on the media tells where the media was: a straight line joins the two."""
+    """Gaze given both on the screen and on the media tells where the media was, by a straight-line fit."""
     rows = numbered(rows)
     for axis, start, length in (("x", "left", "width"), ("y", "top", "height")):
         norm = pl.col(f"norm_{axis}")
