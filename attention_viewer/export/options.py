@@ -1,0 +1,38 @@
+"""What an export is asked for, and what it has made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+GIF_SECONDS = 8.0
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    density: bool = False
+    video: bool = False
+    gif: bool = False
+    report: bool = False
+    scanpaths: bool = False
+    start: int = 0
+    stop: int | None = None
+    """The range is the frames from `start` up to, but without, `stop`."""
+    seconds: float | None = None
+    """The longest that the range may be. It is how a live source ends."""
+    seed: int = 0
+    overwrite: bool = False
+    """Whether earlier results in a folder may be replaced."""
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    problems: list[str]
+    """What could not be read, although the rest was exported."""
+    skipped: int = 0
+    """How many photos were left out."""
+
+
+def provenance(top_down: float) -> str:
+    """What every export says about itself."""
+    weighting = f"on, at {top_down:.0%}" if top_down else "off"
+    return f"Predicted attention: nobody's eyes were tracked. Top-down weighting was {weighting}."
