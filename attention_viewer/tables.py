@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -49,7 +50,7 @@ def read_utf8(path: PathLike, limit: int = SIZE_LIMIT) -> bytes:
 
 
 def split_rows(
-    data: bytes, separator: str, width: int, columns: Iterable[int], quote: str | None
+    data: bytes | memoryview, separator: str, width: int, columns: Iterable[int], quote: str | None
 ) -> pl.DataFrame:
     """Some of the first `width` cells of each line as text, with the line's offset from 1 in `line`."""
     header = separator.join(map(str, range(width))).encode()
@@ -74,7 +75,7 @@ class Layout:
     is_recognised: bool
     separator: str
     lines_above: int
-    body: bytes = field(repr=False)
+    body: bytes | memoryview = field(repr=False)
 
     def find(self, *aliases: str) -> str | None:
         """The column, as the file spells it, that goes by the first of `aliases` present."""
@@ -105,12 +106,10 @@ class Layout:
                 f"{self.path}, line {overlong['line'][0]}: the row has more cells than the table has columns."
             )
         if places:
-            texts = [pl.col(place).str.strip_chars() for place in places.values()]
-            is_filled = pl.any_horizontal(text != "" for text in texts)
-            repeats_header = pl.all_horizontal(
-                pl.col(place).eq_missing(name) for name, place in places.items()
-            )
-            cells = cells.with_columns(texts).filter(is_filled & ~(repeats_header & self.is_recognised))
+            cells = cells.with_columns(_stripped(cells[place]) for place in places.values())
+            is_filled = pl.any_horizontal(pl.col(place) != "" for place in places.values())
+            is_header = pl.all_horizontal(pl.col(place).eq_missing(name) for name, place in places.items())
+            cells = cells.filter(is_filled & ~(is_header & self.is_recognised))
         return Table(self, cells["line"], {name: cells[place] for name, place in places.items()})
 
     @cached_property
@@ -151,7 +150,8 @@ class Table:
         distinct = column.unique().drop_nulls()
         if distinct.str.contains("\ufffd", literal=True).any():
             self.refuse(name, column.str.contains("\ufffd"), "is not UTF-8 text. Save the file as CSV UTF-8")
-        changed = {cell: from_cell(cell) or None for cell in distinct if cell[:1] in ("'", "")}
+        names = {cell: unicodedata.normalize("NFC", from_cell(cell)) or None for cell in distinct}
+        changed = {cell: clean for cell, clean in names.items() if clean != cell}
         return column.replace(changed) if changed else column
 
     def numbers(self, name: str, required: bool = False) -> pl.Series:
@@ -176,6 +176,8 @@ class Table:
 
     def _local_numbers(self, name: str) -> pl.Series:
         column = self.cells[name]
+        if column.str.contains("[\u2212\xa0\u202f]").any():
+            column = column.str.replace_many({"\u2212": "-", "\xa0": "", "\u202f": ""})
         mark = _decimal_mark(column.head(5000)) or self.layout.decimal_mark
         if mark is None and column.str.contains(",", literal=True).any():
             mark = _decimal_mark(column)
@@ -233,11 +235,17 @@ def scan_table(path: PathLike, data: bytes, is_header: IsHeader) -> Layout:
         start += 1
     else:
         names = [str(number + 1) for number in range(len(names))]
-    body = data[sum(len(line) + 1 for line in lines[:start]) :]
+    body: bytes | memoryview = memoryview(data)[sum(len(line) + 1 for line in lines[:start]) :]
     if separator == " ":
         body = re.sub(rb"(?m)^ +| +(?= )", b"", body)
     rows = [row for row in splits[separator][start:] if any(row)]
     return Layout(path, names, rows, header is not None, separator, start, body)
+
+
+def _stripped(column: pl.Series) -> pl.Series:
+    # Looking is several times quicker than stripping, and most columns need none.
+    is_padded = any(column.str.starts_with(gap).any() or column.str.ends_with(gap).any() for gap in " \xa0")
+    return column.str.strip_chars() if is_padded else column
 
 
 def _cells(line: str, separator: str) -> list[str]:

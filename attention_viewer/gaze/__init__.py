@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from attention_viewer.gaze.importer import Study
     from attention_viewer.gaze.options import FORMAT_NAMES, ChoiceNeeded, GazeOptions
     from attention_viewer.gaze.reading import Preview, preview_gaze, read_gaze
     from attention_viewer.gaze.storage import from_bytes, to_bytes
-    from attention_viewer.gaze.study import GAZE_SUFFIXES, Study, import_study, read_study
+    from attention_viewer.gaze.study import GAZE_SUFFIXES, import_study, read_study
     from attention_viewer.gaze.table import Stimulus, fixations
     from attention_viewer.gaze.track import GazePoints, GazeTrack, human_density
     from attention_viewer.gaze.training import FramePoints, split_subjects, training_points

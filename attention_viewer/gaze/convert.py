@@ -16,6 +16,8 @@ from attention_viewer.gaze.table import FIXATION, KINDS, SACCADE, SCHEMA, UNKNOW
 # Beyond these a number is a tracker's code for "missing".
 _FARTHEST = 30_000
 _LATEST = 1e7
+# No tracker samples this fast.
+_SHORTEST = 1e-4
 
 
 class Target(NamedTuple):
@@ -48,6 +50,11 @@ def converted(recording: Recording, targets: Mapping[int, Target], options: Gaze
     )
     if rows.is_empty():
         return SCHEMA.to_frame()
+    if 2 * (rows["duration"] < _SHORTEST).sum() > len(rows):
+        raise ChoiceNeeded(
+            "time_unit",
+            f"The samples in {recording.path} are under 0.1 ms apart. Check the times and their unit.",
+        )
     trial = rows["trial"].to_numpy()
     points = rows.select("x", "y").to_numpy()
     if lists_fixations:
@@ -115,8 +122,7 @@ def _classified(
     stretch = events.stretches(trial, time, period)
     is_labelled = options.tracker_labels and "kind" in rows.columns
     if events.holds_fixations(stretch, degrees[:, 0], degrees[:, 1], period):
-        is_complete = is_labelled and not recording.marks_fixations_only
-        kinds = rows["kind"].to_numpy() if is_complete else np.full(len(rows), FIXATION)
+        kinds = rows["kind"].to_numpy() if is_labelled else np.full(len(rows), FIXATION)
         return kinds, events.run_starts(stretch, kinds, *degrees.T)
     if not is_labelled or recording.marks_fixations_only:
         kinds = events.by_velocity(stretch, time, degrees, period, options.velocity_threshold)

@@ -6,7 +6,8 @@ import polars as pl
 from attention_viewer.arrays import Array
 from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN
 
-HALF_WINDOW = 0.012
+# Seconds either side of a sample that its speed is taken over. Noisy trackers need the longer ones.
+HALF_WINDOWS = (0.012, 0.036, 0.07)
 SHORTEST_FIXATION = 0.06
 SMALLEST_SACCADE = 0.5
 # Shorter losses are dropped samples. Longer ones may be blinks.
@@ -38,11 +39,13 @@ def holds_fixations(stretch: Array, x: Array, y: Array, period: Array) -> bool:
 
 def by_velocity(stretch: Array, time: Array, degrees: Array, period: Array, threshold: float) -> Array:
     """Each sample's kind, from its (n, 2) position in degrees and a threshold in degrees a second."""
-    is_fast = _speed(stretch, time, degrees) > threshold
-    first, last = _runs(run_starts(stretch, is_fast))
-    # A burst that ends where it began is noise, and joins the fixations around it.
-    launch = np.where(stretch[first - 1] == stretch[first], np.maximum(first - 1, 0), first)
-    is_fast &= np.repeat(np.hypot(*(degrees[last] - degrees[launch]).T) >= SMALLEST_SACCADE, last - first + 1)
+    tries = []
+    for half_window in HALF_WINDOWS:
+        tries.append(_real_moves(_speed(stretch, time, degrees, half_window) > threshold, stretch, degrees))
+        # Eyes rest most of the time, so any more than this is noise.
+        if tries[-1].mean() < 0.3:
+            break
+    is_fast = min(tries, key=np.count_nonzero)
     first, last = _runs(run_starts(stretch, is_fast))
     is_brief = time[last] - time[first] + period[first] < SHORTEST_FIXATION - 1e-6
     kinds = np.where(is_fast[first], SACCADE, np.where(is_brief, UNKNOWN, FIXATION))
@@ -73,14 +76,22 @@ def _runs(starts: Array) -> tuple[Array, Array]:
     return first, np.append(first[1:], len(starts)) - 1
 
 
-def _speed(stretch: Array, time: Array, degrees: Array) -> Array:
+def _real_moves(is_fast: Array, stretch: Array, degrees: Array) -> Array:
+    """A burst that ends where it began is noise, and joins the fixations around it."""
+    first, last = _runs(run_starts(stretch, is_fast))
+    launch = np.where(stretch[first - 1] == stretch[first], np.maximum(first - 1, 0), first)
+    is_far = np.hypot(*(degrees[last] - degrees[launch]).T) >= SMALLEST_SACCADE
+    return is_fast & np.repeat(is_far, last - first + 1)
+
+
+def _speed(stretch: Array, time: Array, degrees: Array, half_window: float) -> Array:
     """From the mean position just before each sample to the mean from it on, which evens out noise."""
     starts = run_starts(stretch)
     # A clock that runs through all trials, and jumps between stretches so that no window spans two.
-    clock = np.cumsum(np.where(starts, 2 * HALF_WINDOW, np.minimum(np.diff(time, prepend=0), 1)))
+    clock = np.cumsum(np.where(starts, 2 * half_window, np.minimum(np.diff(time, prepend=0), 1)))
     row = np.arange(len(time))
-    low = np.maximum(np.minimum(np.searchsorted(clock, clock - HALF_WINDOW), row - 1), 0)
-    high = np.searchsorted(clock, clock + HALF_WINDOW)
+    low = np.maximum(np.minimum(np.searchsorted(clock, clock - half_window), row - 1), 0)
+    high = np.searchsorted(clock, clock + half_window)
 
     def change(values: Array) -> Array:
         sums = np.append(0, np.cumsum(values))

@@ -91,6 +91,7 @@ class Recording:
 
 def make_recording(path: Path, rows: pl.DataFrame, **facts: Any) -> Recording:
     """Split `rows` into trials by whichever of `subject`, `stimulus` and `viewing` they have."""
+    rows = rows.drop_nulls("time" if "time" in rows.columns else "frame")
     if rows.is_empty():
         raise AttentionViewerError(f"{path} holds no gaze samples.")
     rows = numbered(rows)

@@ -1,30 +1,20 @@
 """Whole studies: many gaze files, matched to their media."""
 
+import logging
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
-
-import polars as pl
-from natsort import natsorted
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
-from attention_viewer.gaze.convert import Target, converted
-from attention_viewer.gaze.formats import open_gaze
-from attention_viewer.gaze.geometry import is_unplaced
-from attention_viewer.gaze.media import MEDIA_SUFFIXES, MediaIndex, files_in, target_of
-from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
-from attention_viewer.gaze.reading import chosen_trials
-from attention_viewer.gaze.recording import Recording, Trial
+from attention_viewer.gaze.importer import FolderImporter, Importer, Study
+from attention_viewer.gaze.media import MEDIA_SUFFIXES, files_in
+from attention_viewer.gaze.options import GazeOptions
 from attention_viewer.gaze.table import Stimulus
-from attention_viewer.progress import Progress, no_progress, part_of
+from attention_viewer.progress import Progress, no_progress
 
 GAZE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})
 
-_LEAST_INSIDE = 0.75
 
 # What vendors export beside the samples: the same gaze again as fixations, or no gaze at all.
 _SAMPLE_FILES = ("gaze.csv", "gaze_positions.csv")
@@ -35,23 +25,6 @@ _COMPANIONS = frozenset(
         *("pupil_positions", "annotations", "3d_eye_states", "surface_positions", "template", "labels"),
     )
 )
-
-
-@dataclass
-class Study:
-    """The outcome of an import."""
-
-    stimuli: list[Stimulus] = field(default_factory=list)
-    # Why a stimulus, by its name in the gaze files, was left out.
-    unmatched: dict[str, str] = field(default_factory=dict)
-    # Why a gaze file was left out.
-    unreadable: dict[Path, str] = field(default_factory=dict)
-    # The choices that would let more be read, each with a message.
-    needs: dict[str, str] = field(default_factory=dict)
-    # What was assumed, for the user to check.
-    notes: list[str] = field(default_factory=list)
-    # The media file of each stimulus that was matched.
-    matches: dict[str, Path] = field(default_factory=dict)
 
 
 def import_study(
@@ -66,9 +39,7 @@ def import_study(
     files = [file for place in places for file in _gaze_files(Path(place))]
     if not files:
         raise AttentionViewerError(f"No gaze files were found in {', '.join(map(str, places))}.")
-    importer = _Importer(files_in(media, MEDIA_SUFFIXES), options)
-    importer.run(list(dict.fromkeys(files)), progress, may_pair_by_count=True)
-    return importer.study
+    return Importer(files_in(media, MEDIA_SUFFIXES), options).run(list(dict.fromkeys(files)), progress)
 
 
 def read_study(folder: PathLike, progress: Progress = no_progress) -> list[Stimulus]:
@@ -83,17 +54,20 @@ def read_study(folder: PathLike, progress: Progress = no_progress) -> list[Stimu
         for path in tables
         if path.name.lower().endswith(".gaze.csv") or path.name.lower() == "fixations.csv"
     ]
-    importer = _Importer(media, GazeOptions())
-    importer.run([path for path in files if path.parent in folders], progress, may_pair_by_count=False)
-    if problems := list(importer.study.unreadable.values()):
-        raise AttentionViewerError(problems[0])
-    if not importer.study.stimuli:
-        reason = next((f"{folder}: {why}" for why in importer.study.unmatched.values()), "")
+    study = FolderImporter(media, GazeOptions()).run(
+        [path for path in files if path.parent in folders], progress
+    )
+    if study.unreadable:
+        raise AttentionViewerError(next(iter(study.unreadable.values())))
+    reason = next(iter(study.unmatched.values()), "")
+    if not study.stimuli:
         raise AttentionViewerError(
             reason
             or f"{folder} holds no video beside its <name>.gaze.csv, nor images beside a fixations.csv."
         )
-    return importer.study.stimuli
+    if reason:
+        logging.getLogger(__name__).warning("Stimuli left out: %d. %s", len(study.unmatched), reason)
+    return study.stimuli
 
 
 def _gaze_files(place: Path) -> list[Path]:
@@ -111,141 +85,3 @@ def _gaze_files(place: Path) -> list[Path]:
         return samples != path.name and path.with_name(samples) in present
 
     return [path for path in files if not is_companion(path)]
-
-
-class _Importer:
-    def __init__(self, media: list[Path], options: GazeOptions) -> None:
-        self.study = Study()
-        self._index = MediaIndex(media)
-        self._options = options
-        self._target_of = cache(target_of)
-        self._parts: dict[Path, dict[Path, pl.DataFrame]] = defaultdict(dict)
-
-    def run(self, files: list[Path], progress: Progress, may_pair_by_count: bool) -> None:
-        recordings = []
-        for number, file in enumerate(files):
-            part_of(progress, 0, 2)(number / len(files))
-            try:
-                recordings.append(open_gaze(file, self._options).read(self._options))
-            except AttentionViewerError as error:
-                self._fail(file, error)
-        only = self._only_media(recordings) if may_pair_by_count else None
-        for number, recording in enumerate(recordings):
-            self._add(recording, only, part_of(part_of(progress, 1, 2), number, len(recordings)))
-        self.study.notes = list(dict.fromkeys(note for recording in recordings for note in recording.notes))
-        stems = Counter(path.stem for path in self._parts)
-        for path in natsorted(self._parts):
-            name = path.stem if stems[path.stem] == 1 else _telling_name(path, self._parts)
-            self.study.stimuli.append(Stimulus(name, path, _merged(self._parts[path], name)))
-        progress(1)
-
-    def _fail(self, file: Path, error: AttentionViewerError) -> None:
-        self.study.unreadable[file] = str(error)
-        if isinstance(error, ChoiceNeeded):
-            self.study.needs.setdefault(error.option, str(error))
-
-    def _only_media(self, recordings: list[Recording]) -> Path | None:
-        """A single stimulus and a single media file belong together, whatever their names."""
-        if len(self._index.paths) != 1:
-            return None
-        names = {
-            # Each head-mounted recording has a scene of its own.
-            recording.trials[number].stimulus or (recording.path if recording.field_of_view else None)
-            for recording in recordings
-            for number in chosen_trials(recording, self._options)
-        }
-        return self._index.paths[0] if len(names) == 1 else None
-
-    def _add(self, recording: Recording, only: Path | None, progress: Progress) -> None:
-        by_name: dict[tuple[str, str | None], list[int]] = defaultdict(list)
-        for number in chosen_trials(recording, self._options):
-            trial = recording.trials[number]
-            by_name[recording.stimulus_of(trial), trial.media].append(number)
-        targets: dict[int, Target] = {}
-        paths: dict[int, Path] = {}
-        for done, ((name, _), numbers) in enumerate(by_name.items()):
-            progress(done / len(by_name))
-            try:
-                path = self._media_of(recording, recording.trials[numbers[0]], only)
-                targets |= dict.fromkeys(numbers, self._target_of(path))
-            except AttentionViewerError as error:
-                self.study.unmatched[name] = str(error)
-            else:
-                paths |= dict.fromkeys(numbers, path)
-                self.study.matches[name] = path
-        if not paths:
-            return
-        try:
-            self._distribute(recording, converted(recording, targets, self._options), paths)
-        except AttentionViewerError as error:
-            self._fail(recording.path, error)
-
-    def _media_of(self, recording: Recording, trial: Trial, only: Path | None) -> Path:
-        name, index, file = recording.stimulus_of(trial), self._index, recording.path
-        if chosen := self._options.media.get(name):
-            listed = None if Path(chosen).is_absolute() else index.named(chosen, file)
-            return listed or Path(chosen).absolute()
-        found = only or (index.named(trial.media, file) if trial.media else None) or index.named(name, file)
-        if not found and recording.field_of_view and len(recording.stimuli) == 1:
-            found = index.scene_video(file)
-        if not found and trial.stimulus is None:
-            found = index.mentioned_in(file)
-        if not found:
-            raise AttentionViewerError(f"No media file is named like {name!r}.")
-        return found
-
-    def _distribute(self, recording: Recording, gaze: pl.DataFrame, paths: dict[int, Path]) -> None:
-        """Give each media file the gaze that fell on it while it lasted."""
-        distinct = list(dict.fromkeys(paths.values()))
-        places = {path: place for place, path in enumerate(distinct)}
-        media = gaze["trial"].replace_strict(list(paths), [places[path] for path in paths.values()])
-        parts = dict.fromkeys(distinct, gaze.clear())
-        parts |= {distinct[key[0]]: part for key, part in gaze.group_by(media.alias("media"))}
-        inside = {path: _inside(part, self._target_of(path)) for path, part in parts.items()}
-        is_assumed = all(is_unplaced(recording, recording.trials[number], self._options) for number in paths)
-        if is_assumed and sum(map(len, inside.values())) < _LEAST_INSIDE * len(gaze):
-            raise ChoiceNeeded(
-                "screen",
-                f"Much of the gaze in {recording.path} lies outside its media, so it is probably in screen "
-                "pixels. Set the screen's size.",
-            )
-        for path, part in inside.items():
-            if (edges := self._target_of(path).frame_edges) is not None:
-                part = part.filter(pl.col("time") < edges[-1])
-            if len(part):
-                self._parts[path][recording.path] = part
-            else:
-                name = next(recording.stimulus_of(recording.trials[at]) for at in paths if paths[at] == path)
-                self.study.unmatched[name] = (
-                    f"No gaze in {recording.path} falls on {path.name} while it is shown. "
-                    "Check the screen size, the placement and the time shift."
-                )
-
-
-def _inside(gaze: pl.DataFrame, target: Target) -> pl.DataFrame:
-    width, height = target.size or (0, 0)
-    return gaze.filter(pl.col("x").is_between(0, width, "left"), pl.col("y").is_between(0, height, "left"))
-
-
-def _merged(parts: dict[Path, pl.DataFrame], name: str) -> pl.DataFrame:
-    """One table from several files'. Subjects that share a name get their file's added."""
-    subjects = {file: part["subject"].unique().to_list() for file, part in parts.items()}
-    counts = Counter(subject for names in subjects.values() for subject in names)
-    tables, trials = [], 0
-    for file, part in parts.items():
-        apart = {
-            each: f"{each} ({_telling_name(file, parts)})" for each in subjects[file] if counts[each] > 1
-        }
-        trial = pl.col("trial").rle_id() + trials
-        tables.append(part.with_columns(pl.col("subject").replace(apart), stimulus=pl.lit(name), trial=trial))
-        trials = tables[-1]["trial"][-1] + 1
-    return pl.concat(tables)
-
-
-def _telling_name(path: Path, among: Iterable[Path]) -> str:
-    """The shortest end of `path` that no other path shares."""
-    others = [other for other in among if other != path and other.name == path.name]
-    length = next(
-        n for n in range(1, len(path.parts) + 1) if all(o.parts[-n:] != path.parts[-n:] for o in others)
-    )
-    return "/".join(path.parts[-length:])

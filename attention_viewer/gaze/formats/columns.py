@@ -4,10 +4,9 @@ import re
 
 import polars as pl
 
-from attention_viewer.gaze.events import run_starts, stretches, without_blinks
 from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions, Role, TimeUnit
 from attention_viewer.gaze.recording import changed, numbered
-from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN, sample_period
+from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN
 from attention_viewer.tables import Layout, Table
 
 PER_SECOND: dict[TimeUnit, float] = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -61,10 +60,10 @@ def unit_in(name: str) -> TimeUnit | None:
 def clock(table: Table, name: str) -> pl.Series:
     """A column of times in the file's unit."""
     times = table.numbers(name)
-    if 2 * times.head(2000).n_unique() <= min(len(times), 2000):
+    if 2 * (times.head(2000).diff() == 0).sum() >= min(len(times), 2000) - 1:
         table.refuse(
             name,
-            table.cells[name].str.contains(r"^\d([.,]\d{1,9})?[eE]\+\d+$"),
+            table.cells[name].str.contains(r"^\d([.,]\d{1,9})?[eE]\+(0[5-9]|[1-9]\d)$"),
             "has lost its digits: a spreadsheet rounded the timestamps. Use the original export",
         )
     return times
@@ -99,23 +98,6 @@ def numbers(table: Table, **names: str | None) -> dict[str, pl.Series]:
 def only_where(rows: pl.DataFrame, is_valid: pl.Series | pl.Expr) -> pl.DataFrame:
     """Blank the position in the other rows. They stay, as they still tell the onset and sampling rate."""
     return rows.with_columns(x=pl.when(is_valid).then("x"))
-
-
-def saccades_between_fixations(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `kind` from a tracker's fixation numbers: what lies between is a saccade, unless it blinks."""
-    rows = numbered(rows).with_columns(period=sample_period()).drop_nulls(["time", "x", "y"])
-    trial, time, period = (rows[name].to_numpy() for name in ("trial", "time", "period"))
-    if rows["fixation"].is_null().all():
-        return rows
-    is_between = rows["fixation"].is_null()
-    # Pursuit and poor tracking also fall between fixations, but last longer than any saccade.
-    span = (pl.col("time").max() - pl.col("time").min()).over(
-        pl.lit(run_starts(trial, is_between.to_numpy()).cumsum())
-    )
-    kinds = rows.select(pl.when(~is_between).then(FIXATION).when(span < 0.3).then(SACCADE).otherwise(UNKNOWN))
-    return rows.with_columns(
-        kind=without_blinks(kinds.to_series().to_numpy(), trial, stretches(trial, time, period))
-    )
 
 
 def from_first_row(rows: pl.DataFrame) -> pl.DataFrame:

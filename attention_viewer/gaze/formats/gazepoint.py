@@ -8,6 +8,7 @@ from attention_viewer.gaze.formats import columns
 from attention_viewer.gaze.formats.columns import column
 from attention_viewer.gaze.options import GazeOptions
 from attention_viewer.gaze.recording import Recording, make_recording
+from attention_viewer.gaze.table import FIXATION
 from attention_viewer.tables import Layout, name_key
 
 
@@ -50,9 +51,12 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         if blink:
             rows = columns.only_where(rows, table.numbers(blink).fill_null(0) == 0)
         if fixating:
+            is_fixating = columns.flag(table, fixating)
             rows = rows.with_columns(
-                fixation=pl.when(columns.flag(table, fixating)).then(0 if ids is None else ids)
+                fixation=pl.when(is_fixating).then(0 if ids is None else ids),
+                kind=is_fixating.cast(pl.UInt8) * FIXATION,
             )
-            rows = columns.saccades_between_fixations(rows)
     rows = rows.with_columns(pl.col("time") - pl.col("onset"))
-    return make_recording(Path(layout.path), rows, coordinates=options.coordinates or "normalised")
+    coordinates = options.coordinates or "normalised"
+    # The fixation flag lags the eye by a few samples, so the rows without it are mostly not saccades.
+    return make_recording(Path(layout.path), rows, coordinates=coordinates, marks_fixations_only=True)

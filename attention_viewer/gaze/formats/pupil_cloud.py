@@ -5,10 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.gaze.events import run_starts, stretches, without_blinks
 from attention_viewer.gaze.formats import columns
 from attention_viewer.gaze.formats.columns import column
 from attention_viewer.gaze.options import GazeOptions
 from attention_viewer.gaze.recording import Recording, make_recording, numbered
+from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN, sample_period
 from attention_viewer.tables import Layout, name_key, read_table
 
 _TIME = ("timestamp [ns]", "start timestamp [ns]")
@@ -76,7 +78,7 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     if "duration" in rows.columns:
         rows = rows.with_columns(pl.col("duration") / 1e3)
     elif "fixation" in rows.columns:
-        rows = columns.saccades_between_fixations(rows)
+        rows = _saccades_between_fixations(rows)
     beside = "sections.csv" if detected else "world_timestamps.csv"
     return make_recording(
         path,
@@ -85,6 +87,23 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         on_stimulus=True,
         field_of_view=None if detected else _SCENE_DEGREES,
         notes=[] if starts else [f"Without {beside} beside the file, time counts from the first sample."],
+    )
+
+
+def _saccades_between_fixations(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `kind` from a tracker's fixation numbers: what lies between is a saccade, unless it blinks."""
+    rows = numbered(rows).with_columns(period=sample_period()).drop_nulls(["time", "x", "y"])
+    trial, time, period = (rows[name].to_numpy() for name in ("trial", "time", "period"))
+    if rows["fixation"].is_null().all():
+        return rows
+    is_between = rows["fixation"].is_null()
+    # Pursuit and poor tracking also fall between fixations, but last longer than any saccade.
+    span = (pl.col("time").max() - pl.col("time").min()).over(
+        pl.lit(run_starts(trial, is_between.to_numpy()).cumsum())
+    )
+    kinds = rows.select(pl.when(~is_between).then(FIXATION).when(span < 0.3).then(SACCADE).otherwise(UNKNOWN))
+    return rows.with_columns(
+        kind=without_blinks(kinds.to_series().to_numpy(), trial, stretches(trial, time, period))
     )
 
 
