@@ -26,7 +26,6 @@ class ErrorCurve(msgspec.Struct):
 class Accuracy(msgspec.Struct):
     """For one front end, on stills or on video."""
 
-    stimuli: int
     longest_seconds: float
     curves: dict[str, ErrorCurve]
 

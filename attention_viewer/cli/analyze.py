@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,14 +72,16 @@ def analyze(
     """
     from attention_viewer.export.batch import Batch
     from attention_viewer.export.options import ExportOptions
+    from attention_viewer.export.tasks import find_tasks
     from attention_viewer.regions import RegionClassifier
 
     # What cannot be read is listed at the end, where it does not break the progress bar.
     logging.getLogger("attention_viewer.sources").addHandler(logging.NullHandler())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as after Ctrl-C.
     start, end = _range(start or 0.0, end, duration, sources)
     model = RegionClassifier.load(classifier) if classifier else None
     choices = _Choices(settings_file, saliency, model, top_down, layers)
-    found, failures = _tasks(sources, sequence)
+    found, failures = find_tasks(sources, sequence)
     tasks = [choices.applied_to(task) for task in found]
     outcomes = []
     if tasks:
@@ -132,19 +135,6 @@ def _range(
     if end is not None and end <= start:
         raise AttentionViewerError("The range must end after it starts.")
     return start, math.inf if end is None else end
-
-
-def _tasks(sources: tuple[str, ...], sequence: float | None) -> tuple["list[Task]", list[str]]:
-    """Each source once, and why others could not be found."""
-    from attention_viewer.export.tasks import tasks_for
-
-    tasks, failures = [], []
-    for name in dict.fromkeys(sources):
-        try:
-            tasks += tasks_for(name, sequence)
-        except AttentionViewerError as error:
-            failures.append(str(error))
-    return tasks, failures
 
 
 def _conclude(outcomes: "list[Outcome]", failures: list[str], out: Path) -> None:

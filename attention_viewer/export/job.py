@@ -94,15 +94,17 @@ class Job:
     def run(self, progress: Progress) -> Exported:
         source, finals = self._sweep.source, 0
         every_tick = any(output.takes_ticks for output in self._outputs)
-        outputs = [summaries.Summaries(self._sweep, self._outputs), *self._outputs]
+        totals = summaries.Summaries(self._sweep, self._outputs)
         with closing(self._sweep.moments(every_tick)) as moments:
             for moment in moments:
                 progress(min(moment.done, 1.0))
                 finals += moment.is_final
-                for output in outputs:
+                for output in self._outputs:
                     if moment.is_final or output.takes_ticks:
                         output.add(moment)
-        for output in outputs:
+                totals.add(moment)
+        totals.finish()
+        for output in self._outputs:
             output.finish()
             output.close()  # A full disk may show only now, and no file has its final name yet.
         progress(1.0)

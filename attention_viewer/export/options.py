@@ -35,4 +35,4 @@ class Exported:
 def provenance(top_down: float) -> str:
     """What every export says about itself."""
     weighting = f"on, at {top_down:.0%}" if top_down else "off"
-    return f"Predicted attention: nobody's eyes were tracked. Top-down weighting was {weighting}."
+    return f"Predicted attention, not eye tracking. Top-down weighting was {weighting}."

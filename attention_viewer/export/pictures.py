@@ -1,5 +1,7 @@
 """Single pictures of scenes."""
 
+import struct
+import zlib
 from pathlib import Path
 
 import cv2
@@ -7,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from attention_viewer.arrays import Array, Image, Size, fitted, size_of
+from attention_viewer.export.options import provenance
 from attention_viewer.export.staging import Protected, Staging
 from attention_viewer.files import PathLike
 from attention_viewer.render.look import Look
@@ -15,6 +18,7 @@ from attention_viewer.render.scene import Scene
 from attention_viewer.render.surface import View
 from attention_viewer.sources import encode_png
 
+_PNG_HEADER_BYTES = 33
 _OF_ONE_MOMENT = frozenset({"particles", "trails", "marker"})
 _OF_DENSITY = frozenset({"heatmap", "spotlight", "contours"})
 
@@ -22,7 +26,7 @@ _OF_DENSITY = frozenset({"heatmap", "spotlight", "contours"})
 def save_snapshot(scene: Scene, look: Look, path: PathLike) -> None:
     """The whole frame under its layers, as a PNG file."""
     with Staging([Protected([scene.location])], overwrite=True) as staging:
-        staging.file(Path(path)).write_bytes(encode_png(render(scene, look)))
+        staging.file(Path(path)).write_bytes(labelled_png(render(scene, look), scene.top_down))
 
 
 def summed_look(look: Look) -> Look:
@@ -48,6 +52,13 @@ def render_into(scene: Scene, look: Look, size: Size) -> Array:
         return pixels
     border = cv2.BORDER_REPLICATE if max(across, down) == 1 else cv2.BORDER_CONSTANT
     return cv2.copyMakeBorder(pixels, down // 2, down - down // 2, across // 2, across - across // 2, border)
+
+
+def labelled_png(image: Image, top_down: float) -> bytes:
+    """A small picture has no room for the drawn notice, so the file's comment says it too."""
+    png, text = encode_png(image), b"tEXtComment\0" + provenance(top_down).encode()
+    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
+    return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
 
 
 def encode_jpeg(image: Image, quality: int = 88) -> bytes:

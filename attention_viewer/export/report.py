@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 import numpy as np
+from msgspec.structs import replace
 
 from attention_viewer import __version__
 from attention_viewer.analysis import comparison, figures
@@ -19,7 +20,7 @@ from attention_viewer.export.charts import Chart, Series, chart
 from attention_viewer.export.options import provenance
 from attention_viewer.export.output import Output
 from attention_viewer.export.pictures import page_picture, summed_look
-from attention_viewer.render.look import AREA_COLOURS, LAYERS, Look
+from attention_viewer.render.look import AREA_COLOURS, GAZE_LAYERS, LAYERS, Look
 
 _KEY_FRAMES = 6
 _CANDIDATES = 24
@@ -27,6 +28,7 @@ _PHOTO_TICKS = (6, 15, 30, 45, 60, 90)
 _MOST_PHOTOS = 120
 _LARGE, _MEDIUM, _SMALL = 1400, 900, 720
 _FIRST, _SECOND = "#4338ca", "#d97706"
+_EXPLAINED = frozenset({"heatmap", "spotlight", "contours", "hotspots"})
 
 
 class _KeyFrame(NamedTuple):
@@ -48,8 +50,10 @@ class Report(Output):
     takes_ticks = True
 
     def __init__(self, path: Path, sweep: Sweep, look: Look) -> None:
-        self._path, self._source, self._look = path, sweep.source, look
+        self._path, self._source = path, sweep.source
+        self._look = replace(look, layers=look.layers - {"marker"})  # It makes sense only in motion.
         self._candidates: list[_KeyFrame] = []
+        self._recorded = False
         self._count = 0
         self._stride = 1 if self._source.is_live else max(1, len(sweep.frames) // _CANDIDATES)
 
@@ -57,6 +61,7 @@ class Report(Output):
         scene, result = moment.scene, moment.scene.attention
         assert result is not None
         self._count += 1
+        self._recorded = scene.gaze is not None
         still = self._source.is_still
         if self._count in _PHOTO_TICKS if still else (self._count - 1) % self._stride == self._stride // 2:
             time = self._count * TICK if still else scene.frame.time
@@ -76,6 +81,7 @@ class Report(Output):
             "report.html",
             summary,
             look,
+            recorded=self._recorded,
             summary=summary,
             size=size_of(summary.scene.frame.image),
             picture=page_picture(summary.scene, look, _LARGE),
@@ -100,12 +106,14 @@ class AlbumReport(Output):
     def __init__(self, path: Path, sweep: Sweep, look: Look) -> None:
         self._path, self._source, self._look = path, sweep.source, summed_look(look)
         self._cards: list[_Card] = []
+        self._recorded = False
         self._summary: Summary | None = None
         self._count = 0
 
     def add_summary(self, summary: Summary) -> None:
         self._summary, self._count = summary, self._count + 1
         if self._count <= _MOST_PHOTOS or summary.areas:
+            self._recorded |= summary.scene.gaze is not None
             jpeg = page_picture(summary.scene, self._look, _SMALL)
             self._cards.append(_Card(summary.name, _focus(summary), summary.areas, jpeg))
 
@@ -114,7 +122,7 @@ class AlbumReport(Output):
         source = self._source
         name = public_name(source.location, source.name)
         values = {"name": name, "cards": self._cards, "count": self._count, "problems": source.problems}
-        self._path.write_bytes(_page("album.html", self._summary, self._look, **values))
+        self._path.write_bytes(_page("album.html", self._summary, self._look, self._recorded, **values))
 
 
 def comparison_page(a: Summary, b: Summary, look: Look) -> bytes:
@@ -131,6 +139,7 @@ def comparison_page(a: Summary, b: Summary, look: Look) -> bytes:
         "comparison.html",
         a,
         look,
+        recorded=bool(a.scene.gaze or b.scene.gaze),
         sides=list(zip("AB", (a, b), pictures, strict=True)),
         comparisons=comparison.compare(a, b),
         attention=chart(focus, 0, max(a.seconds, b.seconds)),
@@ -159,8 +168,9 @@ def _area_colour(number: int) -> str:
     return "#" + "".join(f"{round(0.82 * part):02x}" for part in AREA_COLOURS[number % len(AREA_COLOURS)])
 
 
-def _page(template: str, run: Summary, look: Look, **values: Any) -> bytes:
+def _page(template: str, run: Summary, look: Look, recorded: bool, **values: Any) -> bytes:
     """`run` is any summary from the run, for its settings."""
+    explained = look.layers & (_EXPLAINED | GAZE_LAYERS if recorded else _EXPLAINED)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -180,11 +190,8 @@ def _page(template: str, run: Summary, look: Look, **values: Any) -> bytes:
         figures=figures.FIGURES,
         error_note=figures.ERROR_NOTE,
         extrapolated_note=figures.EXTRAPOLATED_NOTE,
-        captions=[layer.caption for name, layer in LAYERS.items() if name in look.layers & _EXPLAINED],
+        captions=[layer.caption for name, layer in LAYERS.items() if name in explained],
         version=__version__,
         today=date.today().isoformat(),
     )
     return environment.get_template(template).render(values).encode(errors="replace")
-
-
-_EXPLAINED = frozenset({"heatmap", "spotlight", "contours", "hotspots"})

@@ -10,12 +10,11 @@ from attention_viewer.analysis.sweep import Moment, Sweep
 from attention_viewer.analysis.totals import Summariser
 from attention_viewer.arrays import Array, fitted, size_of
 from attention_viewer.export.output import Output
-from attention_viewer.export.pictures import encode_jpeg, size_within, summed_look
+from attention_viewer.export.pictures import encode_jpeg, labelled_png, size_within, summed_look
 from attention_viewer.export.staging import Staging, unique_name
 from attention_viewer.render.look import Look
 from attention_viewer.render.overlay import render
 from attention_viewer.render.surface import View
-from attention_viewer.sources import encode_png
 
 _PHOTO_SIDE = 1920
 _TILE = (480, 360)
@@ -24,10 +23,8 @@ _GAP = 8
 _PAPER = 24
 
 
-class Summaries(Output):
+class Summaries:
     """Totals the clip, or each photo, and hands the result on."""
-
-    takes_ticks = True
 
     def __init__(self, sweep: Sweep, receivers: list[Output]) -> None:
         self._sweep, self._receivers = sweep, receivers
@@ -53,7 +50,7 @@ class Heatmap(Output):
         self._path, self._look = path, summed_look(look)
 
     def add_summary(self, summary: Summary) -> None:
-        self._path.write_bytes(encode_png(render(summary.scene, self._look)))
+        self._path.write_bytes(labelled_png(render(summary.scene, self._look), summary.top_down))
 
 
 class PhotoHeatmaps(Output):
@@ -74,8 +71,10 @@ class ContactSheet(Output):
     def __init__(self, path: Path, look: Look) -> None:
         self._path, self._look = path, summed_look(look)
         self._tiles: list[Array] = []
+        self._top_down = 0.0
 
     def add_summary(self, summary: Summary) -> None:
+        self._top_down = summary.top_down
         if len(self._tiles) < _MOST_TILES:
             size = fitted(size_of(summary.scene.frame.image), _TILE)
             self._tiles.append(render(summary.scene, self._look, View(size)))
@@ -92,4 +91,4 @@ class ContactSheet(Output):
                 row * down + (down + _GAP - height) // 2,
             )
             sheet[top : top + height, left : left + width] = tile
-        self._path.write_bytes(encode_png(sheet))
+        self._path.write_bytes(labelled_png(sheet, self._top_down))

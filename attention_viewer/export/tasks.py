@@ -1,6 +1,6 @@
 """Turning what the user names into the sources of a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,14 +26,31 @@ class Task:
     look: Look
 
 
-def tasks_for(name: str, sequence_fps: float | None = None) -> list[Task]:
+def find_tasks(names: Sequence[str], sequence_fps: float | None = None) -> tuple[list[Task], list[str]]:
+    """The tasks, and why some names gave none. A file that is named twice is analysed once."""
+    tasks: dict[tuple[str, str], Task] = {}
+    failures = []
+    for name in dict.fromkeys(names):
+        # A project brings its own areas, and two streams may differ only in their secrets.
+        origin = name if is_live(name) else locate(name) if name.lower().endswith(SUFFIX) else ""
+        try:
+            for task in _tasks_for(name, sequence_fps):
+                tasks.setdefault((origin, task.location), task)
+        except AttentionViewerError as error:
+            failures.append(str(error))
+    return list(tasks.values()), failures
+
+
+def _tasks_for(name: str, sequence_fps: float | None) -> list[Task]:
     """A folder gives one task for its photos and one for each video, and a project one for each medium."""
     if name == DEMO or is_live(name):
         location = redacted(name)
         return [Task(location, public_name(location, name), partial(open_source, name), Inputs(), Look())]
+    if not name:
+        raise AttentionViewerError("A source's name is empty.")
     path = Path(name)
     try:
-        if name and path.is_dir():
+        if path.is_dir():
             return _folder_tasks(path, sequence_fps)
     except OSError as error:
         raise AttentionViewerError(f"Cannot read {path}: {error.strerror}.") from error
@@ -65,7 +82,8 @@ def _project_tasks(path: Path) -> list[Task]:
         areas={location: areas for location, areas in inputs.areas.items() if location in sound},
         gaze={location: gaze for location, gaze in inputs.gaze.items() if location in sound},
     )
-    usable = [each for each in media.values() if not is_live(each.location)]
+    in_use = document.work.media_in_use()
+    usable = [each for each in media.values() if each.id in in_use or not is_live(each.location)]
     if not usable:
         raise AttentionViewerError(f"{path} holds no file or picture to analyse.")
     return [

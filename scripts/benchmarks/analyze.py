@@ -1,0 +1,123 @@
+"""Time `attention-viewer analyze` as a user runs it, start-up included. Needs Linux or macOS.
+
+The material is drawn, with a pan and grain so that it is as hard to decode as footage. With --data, it is
+made from the public footage and photos. --full runs 1,000 photos and an hour of video, and takes a while.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import cv2
+import numpy as np
+
+from attention_viewer import open_source
+from attention_viewer.arrays import Image, Size
+from attention_viewer.export.pictures import encode_jpeg
+from attention_viewer.sources import list_photos
+
+FPS = 30
+LOOP_SECONDS = 5
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+
+def pictures(data: Path | None, size: Size, step: int = 1) -> Iterator[Image]:
+    random = np.random.default_rng(0)
+    texture = cv2.GaussianBlur(random.integers(0, 60, (*size[::-1], 3), np.uint8), (0, 0), 1)
+    with open_source(data / "footage/bottle-detection.mp4" if data else "demo") as source:
+        for index in range(0, len(source), step):
+            yield cv2.add(cv2.resize(source[index].image, size), np.roll(texture, 3 * index, axis=1))
+
+
+def write_clip(path: Path, images: Iterable[Image], size: Size, seconds: int) -> Path:
+    """A few seconds are encoded, and their packets repeated."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", FPS, {"preset": "veryfast"}, width=size[0], height=size[1])
+        frames = [
+            av.VideoFrame.from_ndarray(image, "rgb24").reformat(format="yuv420p")
+            for image in islice(images, LOOP_SECONDS * FPS)
+        ]
+        packets = [packet for frame in (*frames, None) for packet in stream.encode(frame)]
+        for start in range(0, seconds * FPS, len(frames)):
+            for packet in packets:
+                copy = av.Packet(bytes(packet))
+                copy.stream, copy.time_base, copy.is_keyframe = stream, packet.time_base, packet.is_keyframe
+                copy.pts, copy.dts = packet.pts + start, packet.dts + start
+                container.mux(copy)
+    return path
+
+
+def write_photos(folder: Path, data: Path | None, count: int) -> Path:
+    if data:
+        files = (path.read_bytes() for path in list_photos(data / "images/osie"))
+    else:
+        files = (encode_jpeg(image) for image in pictures(None, (800, 600), step=24))
+    folder.mkdir()
+    for number, content in enumerate(islice(cycle(files), count)):
+        (folder / f"{number}.jpg").write_bytes(content)
+    return folder
+
+
+def analyze(source: Path, *options: str) -> Cost:
+    out = source.parent / "out"
+    command = [sys.executable, "-m", "attention_viewer", "analyze", source, "--out", out, "--overwrite"]
+    began = time.perf_counter()
+    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True) as process:
+        messages = process.stderr.read() if process.stderr else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(messages)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+
+
+def show(job: str, cost: Cost, rate: str) -> None:
+    print(f"| {job} | {cost.seconds:.1f} | {cost.cpu:.1f} | {rate} | {cost.megabytes:.0f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the folder of public data")
+    parser.add_argument("--full", action="store_true")
+    parser.add_argument("--saliency", help="in place of the default")
+    arguments = parser.parse_args()
+    data, options = arguments.data, ["--saliency", arguments.saliency] if arguments.saliency else []
+    seconds, photos, long = (60, 1000, 3600) if arguments.full else (30, 200, 60)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        hd, small = (1280, 720), (320, 180)
+        clip = write_clip(folder / "hd.mp4", pictures(data, hd), hd, seconds)
+        analyze(clip, "--end", "0.1", "--video", *options)  # Compiles the kernels, on a first run.
+        print("| Job | Seconds | CPU seconds | Speed | Peak MB |\n|---|--:|--:|--:|--:|")
+        for extra in ([], ["--video"]):
+            cost = analyze(clip, *extra, *options)
+            show(
+                " ".join([f"{seconds} s of 720p30", *extra]), cost, f"{seconds / cost.seconds:.1f}× real time"
+            )
+        cost = analyze(write_photos(folder / "photos", data, photos), *options)
+        show(f"{photos:,} photos of 800×600", cost, f"{1000 * cost.seconds / photos:.0f} s per 1,000")
+        for length in (LOOP_SECONDS, long):
+            clip = write_clip(folder / "small.mp4", pictures(data, small), small, length)
+            cost = analyze(clip, "--video", "--density", "--report", *options)
+            show(
+                f"{length:,} s of 180p30 --video --density --report",
+                cost,
+                f"{length / cost.seconds:.1f}× real time",
+            )
+
+
+if __name__ == "__main__":
+    main()

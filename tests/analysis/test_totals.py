@@ -1,0 +1,185 @@
+import threading
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from attention_viewer import AttentionModel, AttentionViewerError, Cancelled, open_source
+from attention_viewer.analysis.inputs import Inputs
+from attention_viewer.analysis.looks import Glance, Looks
+from attention_viewer.analysis.scenes import SceneMaker
+from attention_viewer.analysis.sweep import Sweep
+from attention_viewer.analysis.totals import Totals, public_name, summarise
+from attention_viewer.gaze import to_bytes
+from attention_viewer.labels import Blob
+from attention_viewer.sources import locate
+from tests.export.materials import INPUTS, SETTINGS, box, clip, photo, spot, with_areas
+from tests.media import write_video
+
+LEFT, RIGHT = box("Left", 0, 0, 0.5, 1), box("Right", 0.5, 0, 1, 1)
+
+
+def summary_of(path, inputs, **options):
+    with open_source(path) as source:
+        return summarise(source, inputs, **options)
+
+
+def recorded(path, *fixations):
+    names = ["subject", "trial", "time", "duration", "x", "y"]
+    table = pl.DataFrame(fixations, names, orient="row").with_columns(
+        stimulus=pl.lit("s"), kind=pl.lit("fixation")
+    )
+    return {locate(path): Blob(to_bytes(table))}
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.integers(0, 10**6), st.integers(1, 30), st.integers(1, 6))
+def test_looks_agree_with_counting_by_hand(seed, steps, viewers):
+    random = np.random.default_rng(seed)
+    durations = random.choice([0.013, 0.033, 0.21], steps)
+    inside, resting = random.random((2, steps, viewers)) < 0.7
+    looks = Looks(viewers)
+    for step in range(steps):
+        points = np.column_stack([np.where(inside[step], 2.0, 7.0), np.ones(viewers)])
+        looks.add(
+            Glance(points, np.ones(viewers, bool), resting[step], durations[step]),
+            np.uint8([[1, 0]]),
+            (10, 4),
+        )
+    firsts, dwells = [], []
+    for staying in (inside & resting).T:
+        runs = [list(run) for stays, run in groupby(range(steps), staying.__getitem__) if stays]
+        if runs := [run for run in runs if durations[run].sum() > 0.05]:
+            firsts.append(durations[: runs[0][0]].sum())
+            dwells.append(sum(durations[run].sum() for run in runs))
+    figures = looks.figures(0.5)
+    assert figures.share == pytest.approx(np.average(inside.mean(axis=1), weights=durations))
+    assert (figures.seen or 0) == len(firsts) / viewers
+    assert figures.first_look == (pytest.approx(np.median(firsts)) if firsts else None)
+    assert figures.dwell == (pytest.approx(np.mean(dwells)) if dwells else None)
+
+
+def test_frames_count_by_their_duration(tmp_path):
+    times = [0, 0.03, 0.06, 0.09, 0.5, 1.0]
+    path = write_video(tmp_path / "a.mp4", [spot(0.25)] * 3 + [spot(0.75)] * 3, times=times)
+    summary = summary_of(path, with_areas(path, LEFT, RIGHT), seed=3)
+    model = AttentionModel(SETTINGS, 3)
+    with open_source(path) as source:
+        densities = [model.step(frame.image, frame.time).density for frame in source]
+    expected = np.average(densities, axis=0, weights=[*np.diff(times), 0.5])
+    np.testing.assert_allclose(summary.density, expected, atol=1e-6)
+    left, right = summary.areas
+    assert (summary.start_time, summary.end_time, summary.frames) == (0, pytest.approx(1.5), range(6))
+    assert left.predicted.share == pytest.approx(expected[:, :40].sum(), abs=0.005)
+    assert left.predicted.share + right.predicted.share == pytest.approx(1, abs=0.01)
+    assert right.predicted.relative == pytest.approx(2 * right.predicted.share, rel=0.01)
+    assert [area.share for area in summary.scene.areas] == [left.predicted.share, right.predicted.share]
+
+
+def test_a_range_counts_from_its_own_start(tmp_path):
+    path = clip(tmp_path / "a.mp4", 40)
+    summary = summary_of(path, with_areas(path, box("All", 0, 0, 1, 1)), start=20, stop=35)
+    assert (summary.frames, summary.seconds) == (range(20, 35), pytest.approx(0.5))
+    assert summary.curve.times == pytest.approx(np.arange(20, 35) / 30)
+    assert summary.areas[0].predicted.first_look == pytest.approx(0, abs=1e-9)
+    with pytest.raises(AttentionViewerError, match="holds no frame"):
+        summary_of(path, INPUTS, start=40)
+
+
+def test_the_area_on_the_spot_wins_every_figure_on_a_photo(tmp_path):
+    path = photo(tmp_path / "a.png")
+    summary = summary_of(
+        path, with_areas(path, box("On", 0.1, 0.3, 0.4, 0.7), box("Off", 0.6, 0.3, 0.9, 0.7))
+    )
+    on, off = (area.predicted for area in summary.areas)
+    assert summary.seconds == pytest.approx(3)
+    np.testing.assert_allclose(summary.density, AttentionModel(SETTINGS).still(spot()).density, atol=1e-6)
+    assert on.share > off.share and on.seen > off.seen and on.dwell > off.dwell
+    assert on.first_look < off.first_look
+    assert all(error > 0 for error in summary.areas[0].error)
+
+
+def test_a_photo_gives_the_same_figures_at_once_as_tick_by_tick(tmp_path):
+    path = photo(tmp_path / "a.png")
+    inputs = with_areas(path, LEFT)
+    totals, stepwise = Totals(inputs), summary_of(path, inputs).areas
+    scene = SceneMaker(inputs).still(open_source(path)[0], locate(path))
+    for _ in range(2):
+        totals.add(scene)
+        assert totals.figures()[0].predicted == pytest.approx(stepwise[0].predicted, rel=1e-5)
+
+
+def test_recorded_viewers_are_counted_alike(tmp_path):
+    path = photo(tmp_path / "a.png")
+    gaze = recorded(
+        path,
+        ("a", 0, 0.0, 1.0, 120.0, 40.0),
+        ("a", 0, 1.0, 2.0, 30.0, 40.0),
+        ("a", 1, 0.0, 1.0, 30.0, 40.0),
+        ("a", 1, 1.0, 2.0, -50.0, 40.0),
+        ("b", 2, 0.0, 2.0, 120.0, 40.0),
+        ("late", 3, 5.0, 2.0, 30.0, 40.0),
+    )
+    (area,) = summary_of(path, with_areas(path, LEFT, gaze=gaze)).areas
+    assert area.recorded_viewers == 3
+    assert area.recorded == pytest.approx((0.5, 1.0, 2 / 3, 0.5, 1.5), abs=0.01)
+    (alone,) = summary_of(path, with_areas(path, LEFT, gaze=gaze, subject="b")).areas
+    assert (alone.recorded_viewers, alone.recorded) == (1, (0, 0, 0, None, None))
+    assert summary_of(path, with_areas(path, LEFT, gaze=gaze, subject="absent")).areas[0].recorded is None
+
+
+def test_gaze_on_video_follows_the_clips_clock(tmp_path):
+    path = clip(tmp_path / "a.mp4", 30)
+    gaze = recorded(path, ("a", 0, 0.0, 0.7, 120.0, 40.0), ("a", 0, 0.7, 0.3, 30.0, 40.0))
+    (area,) = summary_of(path, with_areas(path, LEFT, gaze=gaze), start=15).areas
+    assert area.recorded == pytest.approx((0.6, 1.2, 1, 0.2, 0.3), abs=0.01)
+
+
+def test_without_eye_movements_there_are_no_looks_to_count(tmp_path):
+    path = photo(tmp_path / "a.png")
+    inputs = replace(with_areas(path, LEFT), settings=SETTINGS.replace(eye_movements=False))
+    (area,) = summary_of(path, inputs).areas
+    assert area.predicted.share > 0.5
+    assert area.predicted[2:] == area.error[2:] == (None, None, None)
+
+
+def test_running_totals_follow_edits_and_ignore_a_repeated_frame():
+    source, inputs = open_source("demo"), Inputs(SETTINGS, areas={"demo": (LEFT,)})
+    maker, totals = SceneMaker(inputs), Totals(inputs)
+    assert totals.figures() == ()
+    for index in range(6):
+        if index == 4:
+            maker.inputs = replace(inputs, areas={"demo": (LEFT, RIGHT)})
+        scene = maker.step(source[index], "demo")
+        totals.add(scene)
+        totals.add(scene)
+    assert [area.seconds for area in totals.figures()] == pytest.approx([6 / 30, 2 / 30])
+    maker.inputs = Inputs(SETTINGS.replace(particles=7), areas={"demo": (RIGHT,)})
+    totals.add(maker.step(source[6], "demo"))
+    assert [(area.name, area.seconds) for area in totals.figures()] == [("Right", pytest.approx(1 / 30))]
+
+
+def test_cancelling_ends_every_thread(tmp_path):
+    def cancel(share):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        summary_of(clip(tmp_path / "a.mp4"), INPUTS, progress=cancel)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("analysis")]
+
+
+def test_decoding_stays_a_few_frames_ahead(monkeypatch):
+    source, read = open_source("demo"), []
+    first = source[0]
+    monkeypatch.setattr(source, "read", lambda index: read.append(index) or replace(first, index=index))
+    with closing(Sweep(source, INPUTS, stop=30).moments()) as moments:
+        assert max(len(read) - moment.scene.frame.index for moment in moments) < 12
+
+
+def test_a_streams_public_name_is_its_host():
+    assert public_name("rtmp://***@example.org:1935/live/KEY?x=1", "anything") == "example.org"
