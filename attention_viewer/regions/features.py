@@ -37,10 +37,13 @@ class Scene(Protocol):
 
     @property
     def fingerprint(self) -> int:
-        """Recognises a labelled image when it is seen again."""
+        """Recognises a labelled image when it is seen again. 0 where the map does not depend on that."""
 
     def features_at(self, marks: Marks) -> Array:
         """float32 (k, inputs)."""
+
+    def context(self) -> Array:
+        """Features of places spread over the frame, if the recipe has a use for them."""
 
     def probability(self, network: Network, marks: Marks | None) -> Array:
         """The float32 map over the whole frame. `marks` are this very image's labels, if it has any."""

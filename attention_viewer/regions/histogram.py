@@ -49,6 +49,9 @@ class HistogramScene:
         rows, columns = marks.pixels((width - self.patch + 1, height - self.patch + 1))
         return _histograms(self.levels, rows.copy(), columns.copy(), self.patch, self.bins)
 
+    def context(self) -> Array:
+        return np.empty((0, 3 * self.bins), np.float16)
+
     def probability(self, network: Network, marks: Marks | None) -> Array:
         """The first layer is linear in the histogram, so it is a look-up per pixel and a box sum."""
         weights, biases, output_weights, output_bias = (

@@ -9,6 +9,9 @@ from attention_viewer.progress import Progress
 
 _BATCH = 256
 
+Examples = tuple[Array, Array, Array]
+"""Features (k, inputs), targets of ±1 (k,) and weights (k,)."""
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -68,6 +71,11 @@ class Recipe:
     steps: int
     rate: float
     decay: float
+    """The weight decay for a handful of points."""
+    prior: float = 0.0
+    """The weight of the belief that whatever resembles no label is background."""
+    guesses: float = 0.0
+    """In a second round, the share that the first network's guesses about unlabelled places have."""
 
 
 def balanced_weights(important: Array) -> Array:
@@ -79,11 +87,11 @@ def balanced_weights(important: Array) -> Array:
 def train_network(
     recipe: Recipe,
     slope: float,
-    examples: tuple[Array, Array, Array],
+    examples: Examples,
     random: np.random.Generator,
     progress: Progress,
 ) -> tuple[Network, Array]:
-    """Adam on the examples (features, targets, weights). Returns the network and the loss at each step.
+    """Back-propagation with Adam. Returns the network and the loss at each step.
 
     Many examples are drawn in batches by their weights, so the time does not grow with their number.
     """
@@ -92,7 +100,7 @@ def train_network(
     network = Network(recipe.inputs, recipe.hidden, slope, 0.1 * random.standard_normal(count, np.float32))
     decay = np.zeros(count, np.float32)
     for layer in Network(recipe.inputs, recipe.hidden, slope, decay).layers()[::2]:
-        layer[:] = recipe.decay
+        layer[:] = recipe.decay * slope**2  # Or a gentle slope would leave the network unable to learn.
     batches = _batches(weights, recipe.steps, random) if len(features) > _BATCH else None
     even = np.full(_BATCH, weights.sum() / _BATCH, np.float32)
     mean, square = np.zeros((2, count), np.float32)
