@@ -75,6 +75,7 @@ class Layout:
     is_recognised: bool
     separator: str
     lines_above: int
+    has_quotes: bool
     body: bytes | memoryview = field(repr=False)
 
     def find(self, *aliases: str) -> str | None:
@@ -95,10 +96,16 @@ class Layout:
         places = {name: str(place) for place, name in enumerate(self.names) if name in wanted}
         beyond = len(self.names)
         columns = [*map(int, places.values()), beyond]
+        if (
+            len(columns) > 30
+            and len(columns) * len(re.findall(rb"\n", self.body)) > 10 * len(self.body) + 10**6
+        ):
+            raise AttentionViewerError(f"{self.path} has far more columns than its rows fill.")
         try:
             cells = split_rows(self.body, self.separator, beyond + 1, columns, '"')
         except pl.exceptions.PolarsError as error:
             raise AttentionViewerError(f"{self.path} has a quotation mark that is never closed.") from error
+        self._refuse_swallowed_rows(len(cells))
         cells = cells.with_columns(pl.col("line") + self.lines_above)
         overlong = cells.filter(pl.col(str(beyond)).str.strip_chars() != "")
         if overlong.height:
@@ -111,6 +118,15 @@ class Layout:
             is_header = pl.all_horizontal(pl.col(place).eq_missing(name) for name, place in places.items())
             cells = cells.filter(is_filled & ~(is_header & self.is_recognised))
         return Table(self, cells["line"], {name: cells[place] for name, place in places.items()})
+
+    def _refuse_swallowed_rows(self, count: int) -> None:
+        """Two stray quotation marks would turn all the rows between them into one cell."""
+        if self.has_quotes and (body := bytes(self.body)).count(b"\n") > count:
+            row_marks = max(len(self.names) - 1, 1)
+            for quoted in re.finditer(rb'"[^"]*"', body):
+                if b"\n" in quoted[0] and quoted[0].count(self.separator.encode()) >= row_marks:
+                    line = self.lines_above + body.count(b"\n", 0, quoted.start()) + 1
+                    raise AttentionViewerError(f"{self.path}, line {line}: a quotation mark is not closed.")
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -239,7 +255,7 @@ def scan_table(path: PathLike, data: bytes, is_header: IsHeader) -> Layout:
     if separator == " ":
         body = re.sub(rb"(?m)^ +| +(?= )", b"", body)
     rows = [row for row in splits[separator][start:] if any(row)]
-    return Layout(path, names, rows, header is not None, separator, start, body)
+    return Layout(path, names, rows, header is not None, separator, start, b'"' in data, body)
 
 
 def _stripped(column: pl.Series) -> pl.Series:

@@ -50,6 +50,8 @@ def test_every_way_of_saving_gives_the_same_table(tmp_path, content):
         ("x,y\n,2\n", "line 2: '' in column 'x'"),
         ("x,y,x\n1,2,3\n", "2 columns named 'x'"),
         ("a,b\n1,2\n", "no header row with x and y. It has: a, b"),
+        ('x,y,key\n1,2,"\n3,4,a\n5,6,"\n', "quotation mark"),
+        ("x,y," + ",".join(map(str, range(900))) + "\n" * 5000, "far more columns"),
         ("", "holds no table"),
         (b"PK\3\4\0\0", "not a text file"),
     ],

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from attention_viewer.arrays import Size
-from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions, Placement
+from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
 from attention_viewer.gaze.recording import Recording, Trial
 
 Extent = tuple[float, float]
@@ -68,10 +68,15 @@ def screen_of(trial: Trial, options: GazeOptions) -> Extent | None:
     return options.screen or _extent(trial.screen_width, trial.screen_height)
 
 
-def is_unplaced(recording: Recording, trial: Trial, options: GazeOptions) -> bool:
+def is_placed(recording: Recording, trial: Trial, options: GazeOptions) -> bool:
+    """Whether the file or the user says where the stimulus was."""
+    return bool(recording.on_stimulus or options.placement or (trial.left, trial.centre_x) != (None, None))
+
+
+def keeps_pixels(recording: Recording, trial: Trial, options: GazeOptions) -> bool:
     """Whether the file's pixels are taken for the stimulus's, as nothing says how the two relate."""
-    is_placed = recording.on_stimulus or options.placement or (trial.left, trial.centre_x) != (None, None)
-    return recording.coordinates == "pixels" and not is_placed and screen_of(trial, options) is None
+    is_open = not is_placed(recording, trial, options) and screen_of(trial, options) is None
+    return is_open and recording.coordinates == "pixels"
 
 
 def _shown(
@@ -90,20 +95,20 @@ def _shown(
     if screen is None or target is None:
         return None
     scale_x, scale_y = screen[0] / target[0], screen[1] / target[1]
-    placement = options.placement or _evident_placement(recording, target, screen)
+    if options.placement is None:
+        _refuse_doubtful_fit(recording, target, screen)
+    placement = options.placement or "fit"
     if placement != "stretch":
         scale_x = scale_y = min(scale_x, scale_y) if placement == "fit" else 1
     width, height = target[0] * scale_x, target[1] * scale_y
     return (screen[0] - width) / 2, (screen[1] - height) / 2, width, height
 
 
-def _evident_placement(recording: Recording, target: Extent, screen: Extent) -> Placement:
-    # Some programs state the screen one pixel too large.
-    if all(abs(a - b) <= 1 for a, b in zip(screen, target, strict=True)):
-        return "fit"
+def _refuse_doubtful_fit(recording: Recording, target: Extent, screen: Extent) -> None:
+    """A stimulus of the screen's shape, or one too large for it, is taken to have filled it."""
     scales = sorted([screen[0] / target[0], screen[1] / target[1]])
     if scales[0] < 1.01 or scales[1] / scales[0] < 1.01:
-        return "fit"
+        return
     raise ChoiceNeeded(
         "placement",
         f"{recording.path} does not say where the {target[0]:.0f}×{target[1]:.0f} stimulus was on the "

@@ -12,10 +12,10 @@ from natsort import natsorted
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.convert import Target, converted
 from attention_viewer.gaze.formats import open_gaze
-from attention_viewer.gaze.geometry import is_unplaced
+from attention_viewer.gaze.geometry import keeps_pixels
 from attention_viewer.gaze.media import MediaIndex, target_of, video_beside
 from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
-from attention_viewer.gaze.reading import chosen_trials
+from attention_viewer.gaze.reading import assumptions, chosen_trials
 from attention_viewer.gaze.recording import Recording, Trial
 from attention_viewer.gaze.table import Stimulus
 from attention_viewer.progress import Progress, part_of
@@ -59,7 +59,8 @@ class Importer:
         only = self._only_media(recordings)
         for number, recording in enumerate(recordings):
             self._add(recording, only, part_of(part_of(progress, 1, 2), number, len(recordings)))
-        self.study.notes = list(dict.fromkeys(note for recording in recordings for note in recording.notes))
+        notes = (note for recording in recordings for note in assumptions(recording, self._options))
+        self.study.notes = list(dict.fromkeys(notes))
         stems = Counter(path.stem for path in self._parts)
         for path in natsorted(self._parts):
             name = path.stem if stems[path.stem] == 1 else _telling_name(path, self._parts)
@@ -124,8 +125,8 @@ class Importer:
             raise AttentionViewerError(f"No media file is named like {name!r}.")
         return found
 
-    def _is_unplaced(self, recording: Recording, trials: Iterable[int]) -> bool:
-        return all(is_unplaced(recording, recording.trials[number], self._options) for number in trials)
+    def _keeps_pixels(self, recording: Recording, trials: Iterable[int]) -> bool:
+        return all(keeps_pixels(recording, recording.trials[number], self._options) for number in trials)
 
     def _distribute(self, recording: Recording, gaze: pl.DataFrame, paths: dict[int, Path]) -> None:
         """Give each media file the gaze that fell on it while it lasted."""
@@ -135,7 +136,9 @@ class Importer:
         parts = dict.fromkeys(distinct, gaze.clear())
         parts |= {distinct[key[0]]: part for key, part in gaze.group_by(media.alias("media"))}
         inside = {path: _inside(part, self._target_of(path)) for path, part in parts.items()}
-        if self._is_unplaced(recording, paths) and sum(map(len, inside.values())) < _LEAST_INSIDE * len(gaze):
+        if self._keeps_pixels(recording, paths) and sum(map(len, inside.values())) < _LEAST_INSIDE * len(
+            gaze
+        ):
             raise ChoiceNeeded(
                 "screen",
                 f"Much of the gaze in {recording.path} lies outside its media, so it is probably in screen "
@@ -164,7 +167,7 @@ class FolderImporter(Importer):
             raise AttentionViewerError(f"No media file beside {file} is named like {name!r}.")
         return found
 
-    def _is_unplaced(self, recording: Recording, trials: Iterable[int]) -> bool:
+    def _keeps_pixels(self, recording: Recording, trials: Iterable[int]) -> bool:
         return False
 
 

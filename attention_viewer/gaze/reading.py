@@ -10,6 +10,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
 from attention_viewer.gaze.convert import Target, converted
 from attention_viewer.gaze.formats import open_gaze
+from attention_viewer.gaze.geometry import is_placed, keeps_pixels
 from attention_viewer.gaze.media import target_of, video_beside
 from attention_viewer.gaze.options import FORMAT_NAMES, ChoiceNeeded, Format, GazeOptions
 from attention_viewer.gaze.recording import Recording
@@ -58,15 +59,25 @@ def preview_gaze(path: PathLike, options: GazeOptions | None = None, size: Size 
         preview = Preview(file.format, file.content.names, file.content.first_rows[:PREVIEW_ROWS])
     try:
         recording = file.read(options)
-        preview.subjects, preview.stimuli, preview.notes = (
-            recording.subjects,
-            recording.stimuli,
-            recording.notes,
-        )
+        preview.subjects, preview.stimuli = recording.subjects, recording.stimuli
+        preview.notes = assumptions(recording, options)
         preview.gaze = _table(recording, size, options)
     except ChoiceNeeded as need:
         preview.needs[need.option] = str(need)
     return preview
+
+
+def assumptions(recording: Recording, options: GazeOptions) -> list[str]:
+    """What the user should check, as the file leaves it open."""
+    trial = recording.trials[0]
+    if is_placed(recording, trial, options):
+        return recording.notes
+    if keeps_pixels(recording, trial, options):
+        return [
+            *recording.notes,
+            "Positions are taken as the stimulus's own pixels. If not, set the screen size.",
+        ]
+    return [*recording.notes, "The stimulus is taken to fill the screen. If not, set the placement."]
 
 
 def chosen_trials(recording: Recording, options: GazeOptions) -> list[int]:

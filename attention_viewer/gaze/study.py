@@ -16,15 +16,13 @@ from attention_viewer.progress import Progress, no_progress
 GAZE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})
 
 
-# What vendors export beside the samples: the same gaze again as fixations, or no gaze at all.
+# What Pupil Labs exports beside the gaze.
+_COMPANIONS = frozenset({
+    "3d_eye_states.csv", "annotations.csv", "blinks.csv", "events.csv", "export_info.csv", "imu.csv",
+    "pupil_positions.csv", "saccades.csv", "sections.csv", "surface_positions.csv", "world_timestamps.csv",
+})  # fmt: skip
+# Beside one of these, fixations.csv holds the same gaze again.
 _SAMPLE_FILES = ("gaze.csv", "gaze_positions.csv")
-_COMPANIONS = frozenset(
-    f"{name}.csv"
-    for name in (
-        *("fixations", "saccades", "blinks", "events", "imu", "sections", "world_timestamps", "export_info"),
-        *("pupil_positions", "annotations", "3d_eye_states", "surface_positions", "template", "labels"),
-    )
-)
 
 
 def import_study(
@@ -78,6 +76,8 @@ def _gaze_files(place: Path) -> list[Path]:
 
     def is_companion(path: Path) -> bool:
         if path.name in _COMPANIONS:
+            return True
+        if path.name == "fixations.csv":
             return any(path.with_name(name) in present for name in _SAMPLE_FILES)
         samples = path.name.replace("_fixations.", "_all_gaze.").replace(
             "fixations_on_", "gaze_positions_on_"

@@ -12,13 +12,14 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.media import target_of
 from attention_viewer.gaze.table import Stimulus, completed, fixations
 
-CLEARANCE = 0.05
+CLEARANCE = 0.03
 """Saccade points closer than this share of the frame's longer side to a fixation are left out."""
 
-# In a video, a frame takes fixations this close in time, and saccades and their clearance from a wider span.
-_FIXATION_SECONDS, _SACCADE_SECONDS = 0.1, 0.5
+# How far in time from a video frame its fixations, the fixations to keep clear of, and its saccades may be.
+_FIXATION_SECONDS, _CLEARANCE_SECONDS, _SACCADE_SECONDS = 0.1, 0.5, 2.0
 # A longer pause between two fixations held a blink or lost tracking.
 _LONGEST_SACCADE = 0.12
+_SLOW_SAMPLE = 0.02
 _ALONG_SACCADE = (0.25, 0.5, 0.75)
 
 
@@ -58,7 +59,7 @@ def training_points(
     for frame in spread_frames(looks, edges, max_frames):
         time = (edges[frame] + edges[frame + 1]) / 2
         away = pl.max_horizontal(pl.col("start") - time, time - pl.col("end"))
-        now, around = looks.filter(away <= _FIXATION_SECONDS), looks.filter(away <= _SACCADE_SECONDS)
+        now, around = looks.filter(away <= _FIXATION_SECONDS), looks.filter(away <= _CLEARANCE_SECONDS)
         passing = jumps.filter((pl.col("time") - time).abs() <= _SACCADE_SECONDS)
         points.append(_frame_points(frame, now, around, passing, size, max_points))
     return [each for each in points if len(each.important)]
@@ -77,7 +78,8 @@ def spread_frames(looks: pl.DataFrame, edges: Array, count: int) -> list[int]:
 
 def _saccade_points(gaze: pl.DataFrame, looks: pl.DataFrame) -> pl.DataFrame:
     """Saccade samples or, in a trial that has none, points on the line from each fixation to the next."""
-    sampled = gaze.filter(pl.col("kind") == "saccade")
+    # A slow tracker's saccade samples are mostly landing points.
+    sampled = gaze.filter(pl.col("kind") == "saccade", pl.col("duration") < _SLOW_SAMPLE)
     pause = pl.col("start").shift(-1) - pl.col("end")
     is_jump = (pl.col("trial").shift(-1) == pl.col("trial")) & (pause <= _LONGEST_SACCADE)
     is_jump &= ~pl.col("trial").is_in(sampled["trial"].unique().to_list())

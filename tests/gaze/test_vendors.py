@@ -53,6 +53,12 @@ def test_tobii_raw_filter_is_no_labelling(tmp_path):
     assert fixations(read_gaze(write(tmp_path, table(header, rows))))["x"].to_list() == [100, 700]
 
 
+def test_tobii_gaze_needs_one_valid_eye(tmp_path):
+    header = "Recording timestamp,Gaze point X,Gaze point Y,Validity left,Validity right"
+    rows = [[0, 1, 1, "Invalid", "Valid"], [10, 2, 2, "Invalid", "Invalid"]]
+    assert read_gaze(write(tmp_path, table(header, rows)))["x"].to_list() == [1]
+
+
 def test_tobii_glasses_keep_the_scene_videos_clock(tmp_path):
     header = "Recording timestamp,Gaze point X,Gaze point Y,Gaze point 3D X"
     gaze = read_gaze(write(tmp_path, table(header, [[2_000_000 + 10_000 * i, 9, 8, 1] for i in range(3)])))

@@ -9,7 +9,7 @@ import polars as pl
 from attention_viewer.arrays import Array
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.events import interval_at
-from attention_viewer.gaze.formats.eyelink_trials import Facts, Segment, segments_of, showings
+from attention_viewer.gaze.formats.eyelink_trials import Facts, Segment, marks_onset, segments_of, showings
 from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
 from attention_viewer.gaze.recording import Recording, changed, make_recording
 from attention_viewer.gaze.table import FIXATION, SACCADE, UNKNOWN
@@ -42,8 +42,14 @@ def read(path: Path, data: bytes, options: GazeOptions) -> Recording:
     rows = _samples(lines.filter(is_sample), blocks, events)
     if rows.is_empty():
         rows = _fixations(events, blocks)
+    is_marked = any(marks_onset(segment, options) for segment in segments)
     return make_recording(
-        path, _by_stimulus(path, rows, segments, options), coordinates=options.coordinates or "pixels"
+        path,
+        _by_stimulus(path, rows, segments, options),
+        coordinates=options.coordinates or "pixels",
+        notes=[]
+        if is_marked
+        else ["Time counts from each trial's START. Name the onset message if there is one."],
     )
 
 

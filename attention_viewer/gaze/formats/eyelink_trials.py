@@ -20,7 +20,8 @@ _VIDEO = re.compile(
 )
 _VARIABLE = re.compile(r"!V TRIAL_VAR (\S+) (.+)")
 _ONSET = re.compile(
-    r"(?i)(SYNCTIME|DISPLAY[ _]ON(SET)?|(STIM(ULUS)?|IMAGE|PICTURE|VIDEO|MOVIE)[ _]?(ONSET|ON|START))\b"
+    r"(?i)(SYNCTIME|DISPLAY[ _](ON|ONSET|SCREEN)|"
+    r"(STIM(ULUS)?|IMAGE|PICTURE|VIDEO|MOVIE)[ _]?(ONSET|ON|START))\b"
 )
 _BLANK = re.compile(r"(?i)blank_screen\b")
 # Pictures announced within this many milliseconds are on the screen together.
@@ -28,6 +29,13 @@ _TOGETHER = 50
 _LONGEST_MESSAGE = 500
 
 Facts = dict[str, float | str]
+
+
+class Screen(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 class Message(NamedTuple):
@@ -42,7 +50,7 @@ class Segment:
     first: int
     start: float
     name: str | None
-    screen: tuple[float, ...] | None
+    screen: Screen | None
     last: int = 2**31
     end: float = float("inf")
     messages: list[Message] = field(default_factory=list)
@@ -64,7 +72,7 @@ class _Segmenter:
         self.is_recording = False
         self.name: str | None = None
         self.is_name_new = False
-        self.screen: tuple[float, ...] | None = None
+        self.screen: Screen | None = None
         self.waiting: list[Message] = []
 
     def start(self, line: int, time: float) -> None:
@@ -79,7 +87,9 @@ class _Segmenter:
 
     def message(self, line: int, message: Message) -> None:
         if screen := _SCREEN.match(message.text):
-            self.screen = tuple(map(float, screen.groups()))
+            left, top, right, bottom = map(float, screen.groups())
+            # The last pixel is 1919, but many scripts write 1920.
+            self.screen = Screen(left, top, (right - left + 1) // 2 * 2, (bottom - top + 1) // 2 * 2)
             if self.is_recording:
                 self.segments[-1].screen = self.screen
         elif message.text.startswith("TRIALID"):
@@ -134,8 +144,7 @@ def showings(segment: Segment, number: int, options: GazeOptions) -> Iterator[Sh
     blanks = [time for time, text in segment.messages if _BLANK.match(text)]
     common: Facts = {"stimulus": _trial_name(segment, number, options)}
     if segment.screen:
-        left, top, right, bottom = segment.screen
-        common |= {"screen_width": right - left + 1, "screen_height": bottom - top + 1}
+        common |= {"screen_width": segment.screen.width, "screen_height": segment.screen.height}
     for index, (onset, stimuli) in enumerate(displays):
         end = displays[index + 1][0] if index + 1 < len(displays) else float("inf")
         if marks and chosen:
@@ -146,6 +155,13 @@ def showings(segment: Segment, number: int, options: GazeOptions) -> Iterator[Sh
         for facts in stimuli:
             named = {"stimulus": common["stimulus"]} if "stimulus" in options.columns else {}
             yield Showing(onset, min(end, float(facts.get("end", end))), common | facts | named)
+
+
+def marks_onset(segment: Segment, options: GazeOptions) -> bool:
+    return any(
+        _is_onset(text, options.onset_message) or _IMAGE.match(text) or _VIDEO.match(text)
+        for _, text in segment.messages
+    )
 
 
 def _is_onset(text: str, chosen: str | None) -> bool:
@@ -183,11 +199,9 @@ def _placed(path: str, anchor: str, numbers: Iterable[str | None], segment: Segm
     facts: Facts = {"stimulus": _file_name(path), "media": _file_name(path)}
     values = [float(number) for number in numbers if number is not None]
     if segment.screen and (anchor == "FILL" or not values):
-        left, top, right, bottom = segment.screen
-        values = {
-            "FILL": [left, top, right - left + 1, bottom - top + 1],
-            "CENTER": [(left + right + 1) / 2, (top + bottom + 1) / 2],
-        }.get(anchor, [left, top])
+        left, top, width, height = segment.screen
+        defaults = {"FILL": [left, top, width, height], "CENTER": [left + width / 2, top + height / 2]}
+        values = defaults.get(anchor, [left, top])
     names = ("centre_x", "centre_y") if anchor == "CENTER" else ("left", "top")
     return facts | dict(zip((*names, "width", "height"), values, strict=False))
 

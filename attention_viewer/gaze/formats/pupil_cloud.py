@@ -71,7 +71,7 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     else:
         starts = _starts(path.with_name("world_timestamps.csv"), "timestamp [ns]", "recording id")
     viewing = pl.col("viewing") if "viewing" in rows.columns else pl.lit("")
-    onset = viewing.replace_strict(starts, default=None, return_dtype=pl.Float64)
+    onset = viewing.replace_strict(starts, default=starts.get(""), return_dtype=pl.Float64)
     rows = numbered(rows).with_columns(
         (pl.col("time") - onset.fill_null(pl.col("time").min().over("trial"))) / 1e9
     )

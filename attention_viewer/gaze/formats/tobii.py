@@ -17,6 +17,7 @@ _TIME = [
     for unit in ("", "ms", "μs", "us", "s")
 ]
 _PIXELS = ("", "DACS px", "RCS px", "ADCS px", "px", "MCS px")
+_OF_GLASSES = ("Gaze point 3D X", "Gaze point 3D X HUCS mm", "Gaze point X MCS px", "Recording media name")
 _GLASSES_DEGREES = 95
 
 
@@ -45,7 +46,8 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     }
     measures = _geometry_columns(layout, is_normalised) | {"fixation": layout.find("Eye movement type index")}
     sensor, event, value = layout.find("Sensor"), layout.find("Event"), layout.find("Event value")
-    gaze = [name for eye in eyes for name in eye]
+    validities = [name for eye in ("left", "right") if (name := layout.find(f"Validity {eye}"))]
+    gaze = [name for eye in eyes for name in eye] + validities
     table = layout.read([time, sensor, event, value, *gaze, *labels.values(), *measures.values()])
     rows = pl.DataFrame({"time": _seconds(table, time, options)} | columns.texts(table, **labels))
     rows = rows.with_columns(
@@ -53,6 +55,10 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         y=pl.mean_horizontal(table.numbers(y) for _, y in eyes if y),
         **columns.numbers(table, **measures),
     )
+    if len(validities) == 2:
+        # Gap filling leaves made-up positions where neither eye was seen.
+        left, right = (table.cells[name].is_in(["Invalid", "invalid", "INVALID"]) for name in validities)
+        rows = columns.only_where(rows, ~(left & right).fill_null(False))
     is_sample = table.cells[event].fill_null("") == "" if event else pl.repeat(True, len(table), eager=True)
     if sensor:
         is_sample &= table.cells[sensor].fill_null("").str.contains(r"(?i)^(eye ?tracker)?$")
@@ -60,7 +66,7 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     rows = _with_kinds(_by_stimulus(rows, is_from_start=time.casefold().startswith("recording")))
     if "norm_x" in rows.columns and "norm_y" in rows.columns:
         rows = _with_recovered_placement(rows)
-    is_glasses = layout.find("Gaze point 3D X", "Gaze point 3D X HUCS mm", "Recording media name") is not None
+    is_glasses = layout.find(*_OF_GLASSES) is not None
     return make_recording(
         Path(layout.path),
         rows,
