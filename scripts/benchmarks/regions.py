@@ -1,0 +1,85 @@
+"""How long the region classifier takes on one thread: median processor time, on generated pictures."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from attention_viewer.arrays import Array, Image, Size, size_of
+from attention_viewer.regions import ClassifierOptions, LabelledFrame, Trainer, find_objects, warm_up
+
+VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
+RANDOM = np.random.default_rng(0)
+
+
+def milliseconds(work: Callable[[], object], repeats: int = 21) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return 1000 * float(np.median(times))
+
+
+def picture(size: Size) -> Image:
+    """Blotches with fine grain."""
+    blotches = cv2.resize(RANDOM.integers(0, 200, (12, 16, 3), np.uint8), size, interpolation=cv2.INTER_CUBIC)
+    return cv2.add(blotches, RANDOM.integers(0, 40, blotches.shape, np.uint8))
+
+
+def labelled(key: int, image: Image, count: int) -> LabelledFrame:
+    """Random points, important where the picture is red."""
+    points = RANDOM.random((count, 2)) * size_of(image)
+    columns, rows = points.astype(int).T
+    important = image[rows, columns, 0] > 140
+    return LabelledFrame(key, lambda: image, points, important, np.arange(count), np.ones(count, bool))
+
+
+def click_time(options: ClassifierOptions, size: Size, frames: int, points: int) -> float:
+    """From an edit of one frame's labels to its new map and outlines."""
+    image, trainer = picture(size), Trainer(options)
+    others = [labelled(key, image, points // frames) for key in range(1, frames)]
+
+    def click() -> None:
+        classifier = trainer.train([*others, labelled(0, image, points // frames)]).classifier
+        find_objects(trainer.probability_map(classifier, 0, image), 0.5, size)
+
+    click()
+    return milliseconds(click, 11)
+
+
+def timings(options: ClassifierOptions) -> dict[str, float]:
+    warm_up(options)
+    trainer, frames = Trainer(options), [labelled(0, picture(VGA), 100)]
+    classifier = trainer.train(frames).classifier
+    rows = {
+        f"map of a new {size[0]}×{size[1]} frame": milliseconds(
+            partial(classifier.probability_map, picture(size))
+        )
+        for size in (VGA, HD, FULL_HD)
+    }
+    probability: Array = classifier.probability_map(picture(HD))
+    return rows | {
+        "objects and outlines in a map": milliseconds(partial(find_objects, probability, 0.5, HD)),
+        "click to map, 640×480, 100 points": click_time(options, VGA, 1, 100),
+        "click to map, 640×480, 5,000 points": click_time(options, VGA, 1, 5000),
+        "click to map, 30 frames of 1080p, 600 points": click_time(options, FULL_HD, 30, 600),
+        "click to map, 250 frames, 50,000 points": click_time(options, VGA, 250, 50_000),
+        "held-out accuracy, 100 points": milliseconds(partial(trainer.held_out_accuracy, frames), 5),
+    }
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        deep, histogram = (timings(ClassifierOptions(features)) for features in ("deep", "histogram"))
+    print("| task | deep, ms | histogram, ms |\n|---|---|---|")
+    for task, time_taken in deep.items():
+        print(f"| {task} | {time_taken:.1f} | {histogram[task]:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
