@@ -25,29 +25,28 @@ class HistogramFeatures:
         self.recipe = Recipe(inputs, hidden=inputs // 2, steps=200, rate=0.1, decay=1e-4)
 
     def scene(self, image: Image) -> "HistogramScene":
-        bins, margin = self._options.bins, self._options.patch_size // 2
-        levels = cv2.LUT(shrunk(image, _WORKING_BOUNDS), (np.arange(256) * bins // 256).astype(np.uint8))
-        padded = cv2.copyMakeBorder(levels, margin, margin, margin, margin, cv2.BORDER_REFLECT)
-        return HistogramScene(padded, self._options.patch_size, bins)
+        edge = self._options.patch_size // 2
+        padded = cv2.copyMakeBorder(shrunk(image, _WORKING_BOUNDS), edge, edge, edge, edge, cv2.BORDER_REFLECT)
+        return HistogramScene(padded, self._options.patch_size, self._options.bins)
 
 
 @dataclass(frozen=True, eq=False)
 class HistogramScene:
-    """Each pixel's three bins, with a mirrored margin of half a patch."""
+    """The image at the working size, with a mirrored margin of half a patch."""
 
-    levels: Array
+    pixels: Array
     patch: int
     bins: int
     fingerprint = 0
 
     @property
     def nbytes(self) -> int:
-        return self.levels.nbytes
+        return self.pixels.nbytes
 
     def features_at(self, marks: Marks) -> Array:
-        width, height = size_of(self.levels)
+        width, height = size_of(self.pixels)
         rows, columns = marks.pixels((width - self.patch + 1, height - self.patch + 1))
-        return _histograms(self.levels, rows.copy(), columns.copy(), self.patch, self.bins)
+        return _histograms(self.pixels, rows.copy(), columns.copy(), self.patch, self.bins)
 
     def context(self) -> Array:
         return np.empty((0, 3 * self.bins), np.float16)
@@ -62,18 +61,18 @@ class HistogramScene:
         by_colour = (red[:, None, None] + green[:, None] + blue) / np.float32(self.patch**2)
         tables = by_colour.reshape(self.bins**3, -1).view(np.complex128).T.copy()
         output_weights = np.pad(output_weights, (0, spare)).reshape(-1, _LANES)
-        by_pixel = np.tile(output_weights, (1, self.levels.shape[1]))
-        return _dense_map(self.levels, self.patch, self.bins, tables, by_pixel, output_bias[0])
+        by_pixel = np.tile(output_weights, (1, self.pixels.shape[1]))
+        return _dense_map(self.pixels, self.patch, self.bins, tables, by_pixel, output_bias[0])
 
 
 @njit(nogil=True, cache=True)
-def _histograms(levels: Array, rows: Array, columns: Array, patch: int, bins: int) -> Array:
+def _histograms(pixels: Array, rows: Array, columns: Array, patch: int, bins: int) -> Array:
     shares = np.zeros((len(rows), 3 * bins), np.float32)
     for point in range(len(rows)):
         for y in range(rows[point], rows[point] + patch):
             for x in range(columns[point], columns[point] + patch):
                 for band in range(3):
-                    shares[point, band * bins + levels[y, x, band]] += 1 / patch**2
+                    shares[point, band * bins + pixels[y, x, band] * bins // 256] += 1 / patch**2
     return shares
 
 
@@ -89,19 +88,20 @@ def _tanh(x: np.float32) -> np.float32:
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _dense_map(
-    levels: Array, patch: int, bins: int, tables: Array, output_weights: Array, output_bias: np.float32
+    pixels: Array, patch: int, bins: int, tables: Array, output_weights: Array, output_bias: np.float32
 ) -> Array:
     """The whole network at every pixel, a row at a time, so that all of it stays in the processor's cache."""
-    height, width = levels.shape[0] - patch + 1, levels.shape[1] - patch + 1
-    padded, groups = levels.shape[1], len(tables)
+    height, width = pixels.shape[0] - patch + 1, pixels.shape[1] - patch + 1
+    padded, groups = pixels.shape[1], len(tables)
     result = np.empty((height, width), np.float32)
-    colours = np.empty(padded, np.uint32)
+    row, colours = np.empty(3 * padded, np.uint8), np.empty(padded, np.uint32)
     looked_up = np.empty(padded, np.complex128)
     recent_rows = np.zeros((groups, patch, padded * _LANES), np.float32)
     column_sums = np.zeros((groups, padded * _LANES), np.float32)
     net, votes = np.empty(width * _LANES, np.float32), np.empty(width * _LANES, np.float32)
-    for y in range(levels.shape[0]):
-        row = levels[y].ravel()
+    for y in range(pixels.shape[0]):
+        for i, level in enumerate(pixels[y].ravel()):
+            row[i] = np.uint16(level * bins) >> 8
         for x in range(padded):
             colours[x] = (row[3 * x] * bins + row[3 * x + 1]) * bins + row[3 * x + 2]
         votes[:] = 0
