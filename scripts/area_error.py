@@ -193,7 +193,7 @@ def main() -> None:
     ERROR_FILE.write_bytes(msgspec.json.encode(stored) + b"\n")
     print("| Front end | Source | Figure | Areas | r | Bias | 80th percentile | Within ± | Called | Right |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
-    for (name, kind), figure in product(samples, MEASURED):
+    for (name, kind), figure in product(samples, FIGURES):
         print("|", " | ".join([name, kind, *table_row(held_out(samples[name, kind]), figure)]), "|")
 
 

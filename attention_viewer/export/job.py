@@ -19,7 +19,7 @@ from attention_viewer.export.output import Output
 from attention_viewer.export.staging import Protected, Staging
 from attention_viewer.progress import Progress
 from attention_viewer.render.look import Look
-from attention_viewer.sources import Source
+from attention_viewer.sources import Source, locate
 from attention_viewer.sources.photos import Photos
 
 _ABOUT_VERSION = 1
@@ -41,7 +41,7 @@ class Job:
         self._sweep = Sweep(source, inputs, options.start, options.stop, options.seed, options.seconds)
         self._look, self._options = look, options
         self._is_album = source.is_still and len(self._sweep.frames) > 1
-        own = Protected([source.location, *(source.paths if isinstance(source, Photos) else [])])
+        own = Protected([source.location, *map(locate, source.paths if isinstance(source, Photos) else [])])
         self._staging = Staging([own, protected or Protected()], options.overwrite)
         self._outputs: list[Output] = []
 

@@ -170,7 +170,7 @@ def _area_colour(number: int) -> str:
 
 def _page(template: str, run: Summary, look: Look, recorded: bool, **values: Any) -> bytes:
     """`run` is any summary from the run, for its settings."""
-    explained = look.layers & (_EXPLAINED | GAZE_LAYERS if recorded else _EXPLAINED)
+    shown = [(name, layer.caption) for name, layer in LAYERS.items() if name in look.layers]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -190,7 +190,8 @@ def _page(template: str, run: Summary, look: Look, recorded: bool, **values: Any
         figures=figures.FIGURES,
         error_note=figures.ERROR_NOTE,
         extrapolated_note=figures.EXTRAPOLATED_NOTE,
-        captions=[layer.caption for name, layer in LAYERS.items() if name in explained],
+        captions=" ".join(caption for name, caption in shown if name in _EXPLAINED),
+        gaze_captions=" ".join(caption for name, caption in shown if recorded and name in GAZE_LAYERS),
         version=__version__,
         today=date.today().isoformat(),
     )

@@ -76,7 +76,9 @@ class Sound:
         if self._start - self._video.start_time > 2:
             with suppress(av.FFmpegError):  # Reading from the top is only slower.
                 self._input.seek(round((self._start - 2) * av.time_base))
-        with suppress(av.FFmpegError):  # The source has reported a file that is cut short.
+        # The source has reported a file that is cut short. PyAV's IndexError comes at the end of a file
+        # in which damage looks like a new stream.
+        with suppress(av.FFmpegError, IndexError):
             for packet in self._input.demux(stream):
                 try:
                     yield from stream.decode(packet)

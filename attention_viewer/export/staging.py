@@ -32,7 +32,8 @@ class Protected:
     """Files and folders that are being read, known under any spelling or link."""
 
     def __init__(self, paths: Iterable[PathLike] = ()) -> None:
-        self._identities = {_identity(path) for path in paths} - {None}
+        # Of sources' locations, only the absolute ones are paths: "demo" is not.
+        self._identities = {_identity(path) for path in paths if Path(path).is_absolute()} - {None}
 
     def check(self, path: Path) -> None:
         if _identity(path) in self._identities:

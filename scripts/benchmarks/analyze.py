@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -42,16 +43,15 @@ def pictures(data: Path | None, size: Size, step: int = 1) -> Iterator[Image]:
             yield cv2.add(cv2.resize(source[index].image, size), np.roll(texture, 3 * index, axis=1))
 
 
-def write_clip(path: Path, images: Iterable[Image], size: Size, seconds: int) -> Path:
+def write_clip(path: Path, data: Path | None, size: Size, seconds: int) -> Path:
     """A few seconds are encoded, and their packets repeated."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "veryfast"}, width=size[0], height=size[1])
-        frames = [
-            av.VideoFrame.from_ndarray(image, "rgb24").reformat(format="yuv420p")
-            for image in islice(images, LOOP_SECONDS * FPS)
-        ]
-        packets = [packet for frame in (*frames, None) for packet in stream.encode(frame)]
-        for start in range(0, seconds * FPS, len(frames)):
+        packets = []
+        for image in islice(pictures(data, size), LOOP_SECONDS * FPS):
+            packets += stream.encode(av.VideoFrame.from_ndarray(image, "rgb24"))
+        packets += stream.encode(None)
+        for start in range(0, seconds * FPS, len(packets)):
             for packet in packets:
                 copy = av.Packet(bytes(packet))
                 copy.stream, copy.time_base, copy.is_keyframe = stream, packet.time_base, packet.is_keyframe
@@ -96,10 +96,11 @@ def main() -> None:
     arguments = parser.parse_args()
     data, options = arguments.data, ["--saliency", arguments.saliency] if arguments.saliency else []
     seconds, photos, long = (60, 1000, 3600) if arguments.full else (30, 200, 60)
-    with tempfile.TemporaryDirectory() as scratch:
+    # A child's peak memory counts its parent's, so another process makes the material.
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as maker:
         folder = Path(scratch)
         hd, small = (1280, 720), (320, 180)
-        clip = write_clip(folder / "hd.mp4", pictures(data, hd), hd, seconds)
+        clip = maker.submit(write_clip, folder / "hd.mp4", data, hd, seconds).result()
         analyze(clip, "--end", "0.1", "--video", *options)  # Compiles the kernels, on a first run.
         print("| Job | Seconds | CPU seconds | Speed | Peak MB |\n|---|--:|--:|--:|--:|")
         for extra in ([], ["--video"]):
@@ -107,10 +108,10 @@ def main() -> None:
             show(
                 " ".join([f"{seconds} s of 720p30", *extra]), cost, f"{seconds / cost.seconds:.1f}× real time"
             )
-        cost = analyze(write_photos(folder / "photos", data, photos), *options)
+        cost = analyze(maker.submit(write_photos, folder / "photos", data, photos).result(), *options)
         show(f"{photos:,} photos of 800×600", cost, f"{1000 * cost.seconds / photos:.0f} s per 1,000")
         for length in (LOOP_SECONDS, long):
-            clip = write_clip(folder / "small.mp4", pictures(data, small), small, length)
+            clip = maker.submit(write_clip, folder / "small.mp4", data, small, length).result()
             cost = analyze(clip, "--video", "--density", "--report", *options)
             show(
                 f"{length:,} s of 180p30 --video --density --report",

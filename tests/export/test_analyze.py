@@ -18,6 +18,7 @@ from attention_viewer.project.media import fingerprint
 from attention_viewer.sources import encode_png, locate
 from tests.devices import StandInCamera, stream_server
 from tests.export.materials import SETTINGS, box, clip, contents, decoded, photo, rows, spot
+from tests.media import write_video
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +76,12 @@ def test_one_sources_results_never_replace_another_source(tmp_path):
     before = other.read_bytes()
     assert "is a source" in analyze(clip(tmp_path / "a.mp4", 2), other, "--overwrite").stderr
     assert other.read_bytes() == before
+
+
+def test_the_demo_is_not_mistaken_for_its_folder_of_results(tmp_path):
+    for _ in range(2):
+        assert analyze("demo", "--out", ".", "--duration", 0.1, "--overwrite").exit_code == 0
+    assert len(rows(tmp_path / "demo/frames.csv")) == 3
 
 
 def test_ranges_and_sequences(tmp_path):
@@ -144,6 +151,18 @@ def test_a_project_brings_its_areas_and_settings_but_opens_nothing_live(tmp_path
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"a", "_.._pasted"}
     assert rows(tmp_path / "out/a/areas.csv")[0]["area"] == "Logo"
     assert '"particles": 300' in (tmp_path / "out/a/about.json").read_text()
+
+
+def test_a_projects_region_follows_its_object(tmp_path):
+    images = [spot(0.2 + index / 20, (320, 192)) for index in range(10)]
+    marks = [(64, 96), (60, 92), (68, 100)], [(240, 96), (20, 20), (160, 150), (300, 30)]
+    network = Blob(RegionClassifier("histogram").fit([(images[0], *marks)]).to_bytes())
+    region = replace(box("Ball", 0.1, 0.4, 0.3, 0.6), shape="region", classifier=network)
+    video = medium(write_video(tmp_path / "a.mp4", images))
+    write_document(Document(Work(areas=(region,)), (video,), settings=SETTINGS), tmp_path / "p.avproj")
+    assert analyze("p.avproj", "--report").exit_code == 0
+    assert all(0.01 < float(row["size"]) < 0.1 for row in rows(tmp_path / "out/a/area_frames.csv"))
+    assert float(rows(tmp_path / "out/a/areas.csv")[0]["relative"]) > 2
 
 
 def test_a_streams_password_reaches_no_file_or_message(tmp_path):
