@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 
 from attention_viewer import AttentionViewerError, read_gaze
+from attention_viewer.gaze import preview_gaze
 
 SIZE = (1920, 1080)
 TRIAL, FIXATION, SACCADE = 10_000, 250, 30
@@ -152,12 +153,15 @@ def time_formats(count: int, folder: Path) -> None:
 def compare_labels(folder: Path) -> None:
     print("\n| file | samples | agreement | Cohen's κ |\n|---|---|---|---|")
     for path in sorted(folder.rglob("*.*")):
-        size = (1280, 720) if "pupil" in str(path) or "gazepoint" in str(path) else None
         try:
+            preview = preview_gaze(path)
+            size = (1280, 720) if "size" in preview.needs else None
             theirs, ours = (read_gaze(path, size, tracker_labels=own)["kind"] for own in (True, False))
         except AttentionViewerError:
             continue
-        if not theirs.equals(ours) and (theirs == "saccade").any():
+        # These two mark no saccades, so theirs come from the threshold already.
+        is_independent = preview.format not in ("pupil_core", "gazepoint") and not theirs.equals(ours)
+        if is_independent and (theirs == "saccade").sum() >= 20:
             is_known = (theirs != "unknown") & (ours != "unknown")
             a, b = ((kinds.filter(is_known) == "saccade").to_numpy() for kinds in (theirs, ours))
             same, chance = np.mean(a == b), a.mean() * b.mean() + (1 - a.mean()) * (1 - b.mean())

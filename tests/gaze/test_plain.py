@@ -93,6 +93,17 @@ def test_invalid_samples_are_dropped(tmp_path):
     assert gaze["x"].to_list() == [5, 7]
 
 
+@pytest.mark.parametrize("code", [0, -1, -999])
+def test_lone_codes_for_a_lost_eye_are_dropped(tmp_path, code):
+    rows = [[i / 60, 0.5, 0.4] if i % 3 else [i / 60, code, code] for i in range(30)]
+    assert read(tmp_path, "time,x,y", rows, (100, 100))["x"].to_list() == [50] * 20
+
+
+def test_a_column_of_other_labels_is_not_taken_for_eye_movements(tmp_path):
+    rows = [[i / 60, 50, 40, "fixation cross" if i < 5 else "photo"] for i in range(30)]
+    assert set(read(tmp_path, "time,x,y,label", rows)["kind"]) == {"fixation"}
+
+
 def test_normalised_and_centred_coordinates(tmp_path):
     assert read(tmp_path, "time,x,y", [[0, 0.25, 0.1]], (200, 100), flip_y=True).row(0)[3:5] == (50, 90)
     with pytest.raises(ChoiceNeeded, match="normalised"):

@@ -82,8 +82,10 @@ def flag(table: Table, name: str) -> pl.Series:
 def kinds_of(labels: pl.Series) -> pl.Series:
     """Kinds from words such as Fixation, FIX or saccade."""
     words = labels.unique().drop_nulls().to_list()
-    kinds = {word: FIXATION for word in words if re.match(r"(?i)fix|f$", word)}
-    kinds |= {word: SACCADE for word in words if re.match(r"(?i)sac|s$", word)}
+    kinds = {word: FIXATION for word in words if re.fullmatch(r"(?i)fix(a|ations?)?", word)}
+    kinds |= {word: SACCADE for word in words if re.fullmatch(r"(?i)sac(c|cades?)?", word)}
+    if {"f", "s"} <= {word.lower() for word in words}:
+        kinds |= {"f": FIXATION, "F": FIXATION, "s": SACCADE, "S": SACCADE}
     return labels.replace_strict(kinds, default=UNKNOWN, return_dtype=pl.UInt8).fill_null(UNKNOWN)
 
 

@@ -1,6 +1,7 @@
 """What an ASC file's messages say about trials: which stimulus was shown, when and where."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -141,7 +142,7 @@ def showings(segment: Segment, number: int, options: GazeOptions) -> Iterator[Sh
     if chosen and not marks:
         return
     displays = _displays(segment) or [(segment.start, [{}])]
-    blanks = [time for time, text in segment.messages if _BLANK.match(text)]
+    blanks = [*sorted(time for time, text in segment.messages if _BLANK.match(text)), float("inf")]
     common: Facts = {"stimulus": _trial_name(segment, number, options)}
     if segment.screen:
         common |= {"screen_width": segment.screen.width, "screen_height": segment.screen.height}
@@ -151,7 +152,7 @@ def showings(segment: Segment, number: int, options: GazeOptions) -> Iterator[Sh
             onset = max(onset, marks[0])
         elif marks and len(displays) == 1 and "end" not in stimuli[0]:
             onset = marks[0]
-        end = min([end, *(time for time in blanks if time > onset)])
+        end = min(end, blanks[bisect_right(blanks, onset)])
         for facts in stimuli:
             named = {"stimulus": common["stimulus"]} if "stimulus" in options.columns else {}
             yield Showing(onset, min(end, float(facts.get("end", end))), common | facts | named)

@@ -9,7 +9,7 @@ from attention_viewer.gaze.formats import columns
 from attention_viewer.gaze.formats.columns import PER_SECOND, UNIT_WORDS, column
 from attention_viewer.gaze.options import ChoiceNeeded, Coordinates, GazeOptions, TimeUnit
 from attention_viewer.gaze.recording import Recording, make_recording, numbered
-from attention_viewer.gaze.table import FIXATION
+from attention_viewer.gaze.table import FIXATION, KINDS, UNKNOWN
 from attention_viewer.tables import Layout, Table
 
 
@@ -44,6 +44,7 @@ _STIMULUS = [
 _TRIAL = ["trial", "trialid", "trialindex", "trialnumber", "trialnr"]
 _KIND = ["kind", "event", "eventtype", "eyemovementtype", "type", "label"]
 
+_LOST_CODES = [-1.0, -99.0, -999.0, -9999.0, 9999.0]
 # Times that start later than this are a computer's clock.
 _LATEST_START = 600
 
@@ -108,9 +109,14 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
 
 
 def _without_lost_samples(rows: pl.DataFrame) -> pl.DataFrame:
-    """Many programs write a run of (0, 0) or (−1, −1) while they see no eye."""
-    is_code = (pl.col("x") == pl.col("y")) & pl.col("x").is_in([0.0, -1.0])
-    return columns.only_where(rows, ~(is_code & (is_code.shift(1) | is_code.shift(-1))).fill_null(False))
+    """Many programs write a code such as (−1, −1) or (0, 0) while they see no eye."""
+    x, y = pl.col("x"), pl.col("y")
+    is_zero = (x == 0) & (y == 0)
+    # A lone (0, 0) is real if gaze goes on from near that corner.
+    is_lost = is_zero & (
+        is_zero.shift(1) | is_zero.shift(-1) | ((x.shift(-1) > x.max() / 10) & (pl.len() > 20))
+    )
+    return columns.only_where(rows, ~(is_lost | ((x == y) & x.is_in(_LOST_CODES))).fill_null(False))
 
 
 def _with_names_and_kinds(rows: pl.DataFrame) -> pl.DataFrame:
@@ -121,7 +127,8 @@ def _with_names_and_kinds(rows: pl.DataFrame) -> pl.DataFrame:
     blinks = [label for label in rows["label"].unique().drop_nulls() if "blink" in label.casefold()]
     rows = columns.only_where(rows, ~pl.col("label").is_in(blinks).fill_null(False))
     kinds = columns.kinds_of(rows["label"])
-    return rows.with_columns(kind=kinds) if (kinds == FIXATION).any() else rows
+    is_ours = rows["label"].is_in(KINDS).all(ignore_nulls=False) and (kinds != UNKNOWN).any()
+    return rows.with_columns(kind=kinds) if is_ours or (kinds == FIXATION).any() else rows
 
 
 def _stamps(table: Table, name: str, rows: pl.DataFrame) -> pl.Series:
