@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import polars as pl
+from natsort import natsorted
 
 from attention_viewer.arrays import Array, size_of
 from attention_viewer.attention import TICK, AttentionResult
@@ -19,7 +20,9 @@ def recorded_gaze(table: Blob, subject: str | None, time: float, result: Attenti
     points = _fixation_points(table, subject) if is_photo else _track(table, subject).at(time, TICK).points
     points = points[((points >= 0) & (points < result.size)).all(axis=1)]
     score = metrics.nss(result.density, points, result.size) if len(points) else None
-    return RecordedGaze(points, human_density(points, result.size, size_of(result.density)), score)
+    return RecordedGaze(
+        points, human_density(points, result.size, size_of(result.density)), _subjects(table), score
+    )
 
 
 @lru_cache(4)
@@ -27,6 +30,11 @@ def stored_gaze(table: Blob, subject: str | None = None) -> pl.DataFrame:
     if subject is None:
         return from_bytes(table.data)
     return stored_gaze(table).filter(pl.col("subject") == subject)
+
+
+@lru_cache(4)
+def _subjects(table: Blob) -> list[str]:
+    return natsorted(stored_gaze(table)["subject"].unique())
 
 
 @lru_cache(4)

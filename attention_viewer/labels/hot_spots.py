@@ -1,22 +1,22 @@
 """The places that a map's viewer visits in turn: winner-take-all with inhibition of return."""
 
+import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array
 
 
-def hot_spots(
-    density: Array, most: int = 5, reach: float = 0.09, floor: float = 0.08
-) -> list[tuple[float, float]]:
-    """Fractions of the frame, in viewing order.
+def hot_spots(density: Array, most: int = 5) -> list[tuple[float, float]]:
+    """The density's separate summits, as fractions of the frame, in viewing order."""
+    summits = density * (density >= cv2.dilate(density, np.ones((3, 3), np.uint8)))
+    return winners(summits, most, 0.07, max(0.04 * float(density.max()), 1.2 * float(density.mean())))
 
-    Each winner inhibits what lies within `reach` of the longer side. Spots under `floor` of the first, or no
-    likelier than chance, are left out.
-    """
-    height, width = density.shape
+
+def winners(strength: Array, most: int, reach: float, weakest: float) -> list[tuple[float, float]]:
+    """Strongest first. Each inhibits what lies within `reach`, a share of the longer side."""
+    height, width = strength.shape
     rows, columns = np.ogrid[:height, :width]
-    remaining = density.copy()
-    weakest = max(floor * float(density.max()), 1.2 * float(density.mean()))
+    remaining = strength.copy()
     spots: list[tuple[float, float]] = []
     while len(spots) < most and remaining.max() > weakest:
         row, column = divmod(int(remaining.argmax()), width)

@@ -54,6 +54,9 @@ class FrameLabels(Struct, frozen=True):
         gone = set(indices)
         return replace(self, points=tuple(p for index, p in enumerate(self.points) if index not in gone))
 
+    def without_suggestions(self) -> "FrameLabels":
+        return replace(self, points=tuple(point for point in self.points if point.origin != "model"))
+
     def moved(self, indices: Iterable[int], dx: float, dy: float) -> "FrameLabels":
         points = list(self.points)
         for index in indices:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Size, size_of
-from attention_viewer.labels.hot_spots import hot_spots
+from attention_viewer.labels.hot_spots import winners
 from attention_viewer.labels.points import Point
 
 _IMPORTANT = 8
@@ -15,7 +15,8 @@ _CLEARANCE = 0.1
 
 def suggest_points(density: Array, size: Size, first_stroke: int = 0) -> list[Point]:
     """Important points on the peaks, and saccade points spread over what nobody looks at."""
-    peaks = hot_spots(density, _IMPORTANT, reach=0.03, floor=0.3)
+    weakest = max(0.3 * float(density.max()), 1.2 * float(density.mean()))
+    peaks = winners(density, _IMPORTANT, 0.03, weakest)
     places = [(place, True) for place in peaks] + [(place, False) for place in _overlooked(density)]
     return [
         Point(round(x * size[0], 1), round(y * size[1], 1), important, "model", first_stroke + number)
@@ -34,7 +35,7 @@ def _overlooked(density: Array) -> list[tuple[float, float]]:
     rows, columns = np.indices(density.shape)
     to_edge = np.minimum(np.minimum(columns, width - 1 - columns), np.minimum(rows, height - 1 - rows))
     room = np.minimum(distance, 3.0 * to_edge + 0.5)
-    places = []
+    places: list[tuple[float, float]] = []
     while len(places) < _SACCADES and room.max() > 0:
         row, column = divmod(int(room.argmax()), width)
         places.append(((column + 0.5) / width, (row + 0.5) / height))

@@ -27,7 +27,8 @@ class Autosave:
         self.failure: str | None = None
         self._report = report
         recovered = store is not None and store.is_recovery
-        self._own, self._recovery = (None, store) if recovered else (store, None)
+        self._own = None if recovered else store
+        self._recovery = store if recovered else None
         self._saving = threading.RLock()
         self._changed = threading.Event()
         self._closing = threading.Event()
@@ -59,6 +60,10 @@ class Autosave:
             if self._own and self._own.path == path.resolve():
                 self.flush()
                 return
+            if path.is_file() and path.stat().st_size:
+                read_document(
+                    path
+                )  # A damaged or newer project may still be rescued, so it is never replaced.
             store = Store(path)
             try:
                 store.write(self.project.document)

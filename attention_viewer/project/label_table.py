@@ -155,10 +155,10 @@ class _Finder:
 
     def _register(self, name: str) -> Media:
         parts = PureWindowsPath(name)
-        candidates = [] if parts.anchor else [self._table.parent / name]
-        beside = (
-            locate(path) for path in [*candidates, self._table.parent / parts.name] if os.path.isfile(path)
-        )  # noqa: PTH113
+        candidates = [self._table.parent / parts.name]
+        if not parts.anchor:
+            candidates.insert(0, self._table.parent / name)
+        beside = map(locate, filter(os.path.isfile, candidates))
         location = self._nearby.get(name) or next(beside, DEMO if name.lower() == DEMO else None)
         if location is None:
             raise AttentionViewerError(f"{name!r} is not in the project, nor open, nor beside the table.")

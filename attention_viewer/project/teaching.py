@@ -32,7 +32,7 @@ class Teacher:
     def frames(
         self, document: Document, label_set: LabelSet
     ) -> tuple[dict[tuple[str, int], LabelledFrame], list[str]]:
-        """The frames that can be learned from, by key, and the names of the media that are missing or changed."""
+        """The frames that can be learned from, by key, and the names of missing or changed media."""
         known = document.media_by_id()
         used = {labels.media: known[labels.media] for labels in label_set.frames}
         troubled = {key: media.name for key, media in used.items() if trouble_with(media)}

@@ -85,4 +85,5 @@ def draw_marker(surface: Surface, point: Array, active: bool) -> None:
     if surface.shows(place[None]):
         colour = ACTIVE if active else PASSIVE
         surface.ring(place, 9 if active else 15, colour, 2.5)
-        surface.tag("moving" if active else "fixating", *(place + surface.scaled(14)), colour)
+        x, y = place + surface.scaled(14)
+        surface.tag("moving" if active else "fixating", x, y, colour)

@@ -7,7 +7,7 @@ from attention_viewer.arrays import Array, Image
 from attention_viewer.render import attention_layers, palettes, region_layers
 from attention_viewer.render.look import REGION, WHITE, Look
 from attention_viewer.render.scene import Scene
-from attention_viewer.render.surface import Surface, View
+from attention_viewer.render.surface import Scaler, Surface, View
 
 _WHOLE = View()
 _MARGIN = 8
@@ -18,9 +18,9 @@ def render(scene: Scene, look: Look, view: View = _WHOLE) -> Image:
     return cv2.cvtColor(render_padded(scene, look, view), cv2.COLOR_RGBA2RGB)
 
 
-def render_padded(scene: Scene, look: Look, view: View) -> Array:
+def render_padded(scene: Scene, look: Look, view: View, scaler: Scaler | None = None) -> Array:
     """Like `render`, with four bytes to a pixel, as screens want them."""
-    surface = Surface(scene.frame.image, view)
+    surface = Surface(scene.frame.image, view, scaler)
     bare = surface.pixels[:, : round(view.wipe * surface.size[0])].copy()
     _draw_washes(surface, scene, look, view)
     _draw_marks(surface, scene, look)

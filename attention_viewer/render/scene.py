@@ -39,6 +39,8 @@ class RecordedGaze:
     points: Array
     """(k, 2), in the frame's pixels."""
     density: Array
+    subjects: list[str]
+    """Everyone who saw this stimulus."""
     nss: float | None
     """The prediction's score against these points."""
 

@@ -18,7 +18,7 @@ def stage_maps(scene: Scene) -> dict[str, Array]:
         return {}
     return {f"Channel: {name}": channel for name, channel in result.channels.items()} | {
         "Saliency": result.saliency,
-        "Filtered (random field)": result.filtered,
+        "Filtered map": result.filtered,
         "Peak probability": result.peak,
         "Eye-focus density": result.density,
     }

@@ -33,17 +33,29 @@ class View:
     """The density that gets the brightest colour, where several pictures share a scale."""
 
 
+class Scaler:
+    """Crops and scales, and keeps its last result: a large photo is drawn many times."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Image, Box, Size, Image] | None = None
+
+    def __call__(self, image: Image, crop: Box, size: Size) -> Image:
+        if not (self._last and self._last[0] is image and self._last[1:3] == (crop, size)):
+            left, top, right, bottom = crop
+            self._last = image, crop, size, resized(image[top:bottom, left:right], size)
+        return self._last[3]
+
+
 class Surface:
-    def __init__(self, image: Image, view: View) -> None:
+    def __init__(self, image: Image, view: View, scaler: Scaler | None = None) -> None:
         self.frame_size = size_of(image)
         left, top, right, bottom = view.crop or (0, 0, *self.frame_size)
         self.size = view.size or (right - left, bottom - top)
         self.unit = view.unit or max(0.7, max(self.size) / 1000)
         self._crop = np.array([(left, top), (right, bottom)]) / self.frame_size
         self._mirror = view.mirror
-        self.pixels: Array = cv2.cvtColor(
-            resized(image[top:bottom, left:right], self.size), cv2.COLOR_RGB2RGBA
-        )
+        scaled = (scaler or Scaler())(image, (left, top, right, bottom), self.size)
+        self.pixels: Array = cv2.cvtColor(scaled, cv2.COLOR_RGB2RGBA)
         if view.mirror:
             cv2.flip(self.pixels, 1, dst=self.pixels)
 

@@ -36,6 +36,8 @@ class Source(ABC):
     """Frames in order. One thread at a time may use a source."""
 
     is_live = False
+    is_paced = False
+    """Whether frames can only come as they happen."""
     is_still = False
     """Whether each frame is an independent picture."""
     size: Size

@@ -39,7 +39,7 @@ def _number(location: str) -> int:
 class Camera(Source):
     """A thread drains the driver's buffer, so a slow reader always gets the newest frame."""
 
-    is_live = True
+    is_live = is_paced = True
 
     def __init__(self, location: str) -> None:
         number = _number(location)

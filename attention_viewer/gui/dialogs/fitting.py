@@ -1,0 +1,110 @@
+"""Fitting the model to the project's recorded gaze, and scoring it."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QTextBrowser, QWidget
+
+from attention_viewer.gui.dialogs.dialog import Dialog
+from attention_viewer.gui.plots import Plot
+from attention_viewer.gui.session import Session
+from attention_viewer.gui.theme import colour
+from attention_viewer.gui.widgets import TextTable, button, column, configured, label, row
+from attention_viewer.progress import Progress
+from attention_viewer.project import Document
+from attention_viewer.project.stimuli import stimuli_of
+
+if TYPE_CHECKING:
+    from attention_viewer.evaluation import Fit, Iteration
+
+
+class FitDialog(Dialog):
+    """Without recorded gaze it fits to `clip` alone."""
+
+    _iterated = Signal(object)
+
+    def __init__(self, parent: QWidget, session: Session, clip: Path | None) -> None:
+        super().__init__(parent, session, "Fit the model", (620, 400))
+        self.fit: Fit | None = None
+        self._trace: list[Iteration] = []
+        self._stage = label("Reading the media…", "hint")
+        self.plot = Plot("Convergence", {"score": colour("accent")})
+        self.scores = TextTable(
+            "Held-out scores", ["Held out", "NSS before", "NSS after", "Gain before", "Gain after"]
+        )
+        self.scores.fit_rows(2)
+        self.use = button("Use these settings", self._use, primary=True)
+        self.use.setEnabled(False)
+        layout = column(
+            self._stage,
+            self.plot,
+            self.scores,
+            self.message,
+            row(None, button("Cancel", self.reject), self.use),
+            margin=14,
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._iterated.connect(self._show_iteration, Qt.ConnectionType.QueuedConnection)
+        self.work("Fitting", partial(self._fit, session.workspace.document, clip), self._fitted)
+
+    def _fit(self, document: Document, clip: Path | None, progress: Progress) -> "Fit":
+        """Runs on the job's thread."""
+        import polars as pl
+
+        from attention_viewer.evaluation import fit
+        from attention_viewer.gaze import Stimulus
+        from attention_viewer.gaze.table import SCHEMA
+
+        def report(iteration: "Iteration") -> None:
+            with suppress(RuntimeError):  # The dialog has closed, and the job is about to stop.
+                self._iterated.emit(iteration)
+
+        stimuli = stimuli_of(document) or (
+            [Stimulus(clip.name, clip, pl.DataFrame(schema=SCHEMA))] if clip else []
+        )
+        return fit(stimuli, document.settings, progress=progress, on_iteration=report)
+
+    def _show_iteration(self, iteration: "Iteration") -> None:
+        if self._trace and self._trace[-1].stage != iteration.stage:
+            self._trace = []
+        self._trace.append(iteration)
+        self._stage.setText(f"Fitting {iteration.stage}: step {len(self._trace)}. Higher is better.")
+        self.plot.show_lines({"score": (range(len(self._trace)), [each.score for each in self._trace])})
+
+    def _fitted(self, fit: "Fit") -> None:
+        self.fit = fit
+        self._stage.setText(
+            "Done. The scores are on gaze that the fit did not see." if fit.held_out else fit.to_markdown()
+        )
+        self.scores.show_rows(
+            [(each.description, *(f"{x:.2f}" for x in each[1:])) for each in fit.held_out.values()]
+        )
+        self.use.setEnabled(True)
+
+    def _use(self) -> None:
+        if self.fit:
+            self.session.workspace.project.update(settings=self.fit.settings)
+        self.accept()
+
+
+class ScoresDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, session, "Scores against recorded gaze", (1120, 380))
+        self.text = configured(
+            QTextBrowser(), accessibleName="Scores", lineWrapMode=QTextBrowser.LineWrapMode.NoWrap
+        )
+        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setPlainText("Scoring…")
+        self.setLayout(column(self.text, self.message, row(None, button("Close", self.accept)), margin=12))
+        self.work("Scoring", partial(_evaluate, session.workspace.document), self.text.setPlainText)
+
+
+def _evaluate(document: Document, progress: Progress) -> str:
+    from attention_viewer.evaluation import evaluate
+
+    return evaluate(stimuli_of(document), document.settings, progress=progress).to_markdown()

@@ -1,0 +1,63 @@
+"""The View tab: which layers lie over the picture."""
+
+from typing import get_args
+
+from attention_viewer.analysis.figures import clock_text
+from attention_viewer.gui.measures import Measures
+from attention_viewer.gui.panels.panel import Panel
+from attention_viewer.gui.session import Session
+from attention_viewer.gui.widgets import Choice, Slider, check, label, row
+from attention_viewer.render.look import ColourMap
+
+ATTENTION_LAYERS = ("heatmap", "spotlight", "contours", "hotspots", "particles", "trails", "marker", "areas")
+
+_NEXT_STEPS = (
+    "Drop a video, a photo or a folder on this window, or press Camera.\n\n"
+    "Label: teach it what matters to you.\nAreas: do they see the logo?\n"
+    "Gaze: check it against an eye tracker."
+)
+
+
+def range_text(session: Session) -> str:
+    playback, source = session.playback, session.playback.source
+    if not (source and playback.is_clip):
+        return ""
+    start, stop = playback.extent
+    times = f"{clock_text(source.times[start])} to {clock_text(source.times[stop - 1])}"
+    return f"the marked range, {times}" if playback.span else f"the whole clip, {times}"
+
+
+class ViewPanel(Panel):
+    def __init__(self, session: Session, measures: Measures) -> None:
+        super().__init__(session)
+        self._measures, change = measures, session.workspace.change_look
+        maps = {name.capitalize(): name for name in get_args(ColourMap)}
+        self._colours = Choice(maps, lambda name: change(colour_map=name), "Colours")
+        self.opacity = Slider("Opacity", "How strongly the colours cover the picture.")
+        self.opacity.moved.connect(lambda value: change(opacity=value))
+        self.summed = check(
+            "Sum the heatmap over time", measures.set_summed, "One heatmap for the whole range."
+        )
+        self._range = label(role="hint")
+        self.fill(
+            label("Layers", "heading"),
+            self.layers(ATTENTION_LAYERS),
+            label("Heatmap", "heading"),
+            row(label("Colours"), self._colours),
+            self.opacity,
+            self.summed,
+            self._range,
+            label("What next?", "heading"),
+            label(_NEXT_STEPS, "hint"),
+            None,
+        )
+        self.follow(measures.changed, session.playback.changed)
+
+    def refresh(self) -> None:
+        look = self.session.workspace.document.look
+        self._colours.show_value(look.colour_map)
+        self.opacity.show_value(look.opacity)
+        self.summed.setChecked(self._measures.show_summed)
+        self.summed.setEnabled(self.session.playback.is_clip)
+        covered = range_text(self.session)
+        self._range.setText(f"Over {covered}. Mark a range with [ and ]." if covered else "For video files.")

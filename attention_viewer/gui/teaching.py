@@ -1,0 +1,107 @@
+"""Keeping the classifier up to date with the labels."""
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from attention_viewer.gui.labelling import Labelling
+from attention_viewer.gui.notices import Notices
+from attention_viewer.gui.playback import Playback
+from attention_viewer.gui.workspace import Workspace
+from attention_viewer.live.coach import Assignment, Coach, Outcome
+from attention_viewer.live.messages import Fault
+from attention_viewer.project.inputs import stored_classifier_of
+from attention_viewer.project.media import trouble_with
+from attention_viewer.project.teaching import picture_key
+from attention_viewer.regions import RegionClassifier
+
+
+class Teaching(QObject):
+    changed = Signal()
+    _reported = Signal(object)
+
+    def __init__(
+        self, workspace: Workspace, playback: Playback, labelling: Labelling, notices: Notices
+    ) -> None:
+        super().__init__()
+        self._workspace, self._playback, self._labelling, self._notices = (
+            workspace,
+            playback,
+            labelling,
+            notices,
+        )
+        self.classifier: RegionClassifier | None = None
+        self.outcome: Outcome | None = None
+        self.paused = False
+        self._set_id: str | None = None
+        self._assigned: object = None
+        self._reported.connect(self._heard, Qt.ConnectionType.QueuedConnection)
+        self._coach = Coach(self._reported.emit)
+        self._coach.start()
+        workspace.replaced.connect(self._forget)
+        workspace.changed.connect(self._follow_labels)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether `outcome` is about the labels as they are now."""
+        label_set, outcome = self._workspace.document.label_set, self.outcome
+        return bool(
+            outcome
+            and outcome.label_set.frames is label_set.frames
+            and outcome.label_set.options == label_set.options
+        )
+
+    def set_paused(self, paused: bool) -> None:
+        self.paused = paused
+        self._follow_labels()
+        self.changed.emit()
+
+    def retrain(self) -> None:
+        """Also loads the trainer, so that the first click need not wait for it."""
+        document, labelling, scene = self._workspace.document, self._labelling, self._playback.scene
+        on_screen = None
+        if scene and labelling.labels and labelling.media and not trouble_with(labelling.media):
+            on_screen = picture_key(labelling.media, labelling.labels), scene.frame.image
+        self._coach.assign(Assignment(self._workspace.project, document, on_screen))
+
+    def close(self) -> None:
+        self._reported.disconnect()
+        self._coach.stop()
+
+    def _forget(self) -> None:
+        self._set_id = self._assigned = None
+
+    def _follow_labels(self) -> None:
+        document = self._workspace.document
+        label_set = document.label_set
+        if label_set.id != self._set_id:
+            self._set_id, self.outcome, self.classifier = label_set.id, None, None
+            with self._notices.catching():
+                self.classifier = stored_classifier_of(document, label_set)
+            self.changed.emit()
+        wanted = label_set.id, label_set.frames, label_set.options, document.media
+        if (
+            not self.paused
+            and wanted != self._assigned
+            and (label_set.frames or self.classifier or self.outcome)
+        ):
+            self._assigned = wanted
+            self.retrain()
+            self.changed.emit()
+
+    def _heard(self, outcome: Outcome | Fault) -> None:
+        if isinstance(outcome, Fault):
+            self._notices.report(outcome.error)
+            return
+        if outcome.project is not self._workspace.project or outcome.label_set.id != self._set_id:
+            return
+        self.outcome = outcome
+        # With media out of reach, the stored network knows more than one trained on what is left.
+        keeps_stored = bool(outcome.unreachable) and outcome.classifier is None
+        if not (outcome.scored or keeps_stored):
+            self.classifier = outcome.classifier
+            self._playback.ask(trained_on=outcome.trained_on)
+            others = {
+                key: blob for key, blob in self._workspace.document.classifiers.items() if key != self._set_id
+            }
+            own = {outcome.label_set.id: outcome.stored} if outcome.stored else {}
+            self._workspace.project.update(classifiers=others | own)
+        self.changed.emit()

@@ -1,0 +1,90 @@
+"""What passes between the capture thread, the worker thread and the window."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from attention_viewer.analysis.inputs import Inputs
+from attention_viewer.arrays import Array, Image
+from attention_viewer.regions import RegionClassifier
+from attention_viewer.render.look import Look
+from attention_viewer.render.scene import Scene
+from attention_viewer.render.surface import Box
+from attention_viewer.render.viewport import Viewport
+from attention_viewer.sources import Frame, Source
+
+Opener = Callable[[], Source]
+
+
+@dataclass(frozen=True, eq=False)
+class Delivery:
+    """A frame on its way to the worker. Off the capture thread, only the source's constants may be read."""
+
+    source: Source
+    frame: Frame
+    generation: int
+    run: object
+    """The same for frames that follow one another without a jump."""
+    captured: float
+    """On the clock of `time.perf_counter`."""
+    serial: int | None = None
+    """Counts the frames that were due while playing, shown or not."""
+    previous: Frame | None = None
+    """Shortly before, to give motion when attention is settled on this frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What the worker should make of the frames."""
+
+    inputs: Inputs = field(default_factory=Inputs)
+    look: Look = field(default_factory=Look)
+    viewport: Viewport = field(default_factory=Viewport)
+    stages: bool = False
+    playing: bool = False
+    summed: Array | None = None
+    trained_on: tuple[RegionClassifier, Image, Array] | None = None
+    """A probability map that training has made already."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    delivery: Delivery
+    scene: Scene
+    pixels: Array
+    crop: Box | None
+    """The part of the frame that `pixels` shows. The stage view has none."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    source: Source
+    reopen: Opener
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """A message about the source, or None once a live one works again."""
+
+    message: str | None
+    gave_up: bool = False
+
+
+@dataclass(frozen=True)
+class Ended:
+    generation: int
+
+
+@dataclass(frozen=True)
+class Fault:
+    error: Exception
+
+
+class PictureWaiting:
+    """`Player.take` has something."""
+
+
+class ModelReady:
+    """The kernels are compiled or loaded."""
+
+
+Event = Opened | Trouble | Ended | Fault | PictureWaiting | ModelReady
