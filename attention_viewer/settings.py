@@ -133,7 +133,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         values = msgspec.structs.asdict(self)
         if unknown := changes.keys() - values.keys():
             raise AttentionViewerError(f"There is no setting named {min(unknown)!r}.")
-        if changes.get("saliency", self.saliency) != self.saliency:
+        if _checked("saliency", changes.get("saliency", self.saliency)) != self.saliency:
             values = {name: value for name, value in values.items() if name not in FITTED_NAMES}
         return Settings(**values | changes)
 

@@ -1,0 +1,206 @@
+"""Fitting the model's parameters to media and recorded gaze (Kimura et al., section 3)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.evaluation.parallel import in_parallel
+from attention_viewer.evaluation.report import markdown_table
+from attention_viewer.evaluation.search import Iteration
+from attention_viewer.evaluation.split import folds
+from attention_viewer.evaluation.stages import Stages, mean_score
+from attention_viewer.evaluation.takes import Take, record
+from attention_viewer.gaze import Stimulus
+from attention_viewer.progress import Progress, no_progress
+from attention_viewer.settings import CHANNELS, Settings
+from attention_viewer.sources import IMAGE_SUFFIXES
+
+Item = TypeVar("Item")
+
+# A dozen parameters need no more than this, and the limits bound a fit's time and memory.
+_MOST_TICKS = 4000
+_MOST_CLIPS = 32
+_MOST_PHOTOS = 160
+_FOLDS = 4
+_PHOTO_FACTORS = {
+    "photo_centre_factor": "centre_bias",
+    "photo_noise_factor": "decision_noise",
+    "photo_pace_factor": "to_active",
+    "photo_reach_factor": "active_width",
+}
+
+
+class HeldOut(NamedTuple):
+    """Scores on gaze that the fit did not see. Information gain is in bits over the centre baseline."""
+
+    description: str
+    nss_before: float
+    nss_after: float
+    gain_before: float
+    gain_after: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    settings: Settings
+    trace: list[Iteration]
+    held_out: dict[str, HeldOut]
+    """Under "video" and "photos", where there is gaze to hold out."""
+    used_gaze: bool
+
+    def to_markdown(self) -> str:
+        if not self.used_gaze:
+            return (
+                "There is no recorded gaze, so only the three noise levels were fitted. "
+                "Fitted to video alone, they leave the filter with little effect."
+            )
+        if not self.held_out:
+            return "There is too little gaze to hold any out for scoring."
+        header = ["held out", "NSS before", "NSS after", "IG before", "IG after"]
+        rows = [
+            [each.description, *(f"{score:.2f}" for score in each[1:])] for each in self.held_out.values()
+        ]
+        return markdown_table(header, rows)
+
+
+def unfitted(settings: Settings) -> Settings:
+    """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
+    return settings.replace(
+        centre_bias=0.5,
+        decision_noise=1.5 if settings.saliency == "itti" else 5.0,
+        observation_noise=0.1,
+        temporal_noise=0.04,
+        spatial_noise=0.2,
+        to_active=0.15,
+        to_passive=0.8,
+        passive_radius=0.0,
+        passive_width=0.005,
+        active_radius=0.03,
+        active_width=0.15,
+        **{f"{name}_weight": 1.0 for name in CHANNELS},
+        **dict.fromkeys(_PHOTO_FACTORS, 1.0),
+    )
+
+
+def fit(
+    stimuli: Sequence[Stimulus],
+    settings: Settings | None = None,
+    *,
+    progress: Progress = no_progress,
+    on_iteration: Callable[[Iteration], None] | None = None,
+) -> Fit:
+    """Fit the parameters of `settings` to all `stimuli`, less a quarter that is held out for scoring.
+
+    A stimulus's gaze table may be empty. Both callbacks run on the caller's thread.
+    """
+    settings = settings or Settings()
+    return fit_takes(
+        recorded(stimuli, settings, _between(progress, 0, 0.2)),
+        settings,
+        _between(progress, 0.2, 1),
+        on_iteration,
+    )
+
+
+def recorded(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress = no_progress) -> list[Take]:
+    """The front end's view of as much of the stimuli as a fit needs."""
+    photos = [each for each in stimuli if each.path.suffix.lower() in IMAGE_SUFFIXES]
+    clips = [each for each in stimuli if each.path.suffix.lower() not in IMAGE_SUFFIXES]
+    clips, photos = _spread(clips, _MOST_CLIPS), _spread(photos, _MOST_PHOTOS)
+    ticks = _MOST_TICKS // max(len(clips), 1)
+    return in_parallel(lambda each, report: record(each, settings, ticks, report), clips + photos, progress)
+
+
+def fit_takes(
+    takes: Sequence[Take],
+    start: Settings,
+    progress: Progress = no_progress,
+    on_iteration: Callable[[Iteration], None] | None = None,
+) -> Fit:
+    """`fit`, for takes recorded with the same front end."""
+    clips = [take for take in takes if not take.is_photo]
+    video = _Sets.of([take for take in clips if take.has_gaze], "clips")
+    photos = _Sets.of([take for take in takes if take.is_photo and take.has_gaze], "photos")
+    if not photos.training and not any(len(clip.maps) > 1 for clip in clips):
+        raise AttentionViewerError("Fitting needs a video, or photos with recorded gaze.")
+    stages = Stages(on_iteration)
+    plan = _plan(stages, video.training or clips, video.training, photos.training, start)
+    borders = np.cumsum([0, *(cost for _, _, cost in plan)])
+    borders = 0.98 * borders / borders[-1]
+    settings = start
+    for (stage, chosen, _), low, high in zip(plan, borders, borders[1:], strict=False):
+        settings = stage(chosen, settings, _between(progress, float(low), float(high)))
+    held_out = {
+        kind: sets.scores(start, settings, lambda: progress(0.98))
+        for kind, sets in (("video", video), ("photos", photos))
+        if sets.held_out
+    }
+    progress(1.0)
+    return Fit(settings, stages.trace, held_out, bool(video.training or photos.training))
+
+
+_Stage = Callable[[Sequence[Take], Settings, Progress], Settings]
+
+
+def _plan(
+    stages: Stages, clips: list[Take], watched: list[Take], photos: list[Take], start: Settings
+) -> list[tuple[_Stage, list[Take], float]]:
+    """Each stage, its takes and its rough cost. Eye movements and maps affect each other, so they alternate."""
+
+    def restore_filter(_: Sequence[Take], settings: Settings, __: Progress) -> Settings:
+        # Stage one all but switches the filter off, and a search from there has no slope to follow.
+        scale = settings.temporal_noise / start.temporal_noise
+        return settings.clamped(
+            observation_noise=start.observation_noise * scale, spatial_noise=start.spatial_noise * scale
+        )
+
+    def restore_photos(_: Sequence[Take], settings: Settings, __: Progress) -> Settings:
+        # What was learnt from video says nothing about photos.
+        wanted = start.for_photos()
+        bases = {factor: base for factor, base in _PHOTO_FACTORS.items() if getattr(settings, base)}
+        return settings.clamped(
+            **{factor: getattr(wanted, base) / getattr(settings, base) for factor, base in bases.items()}
+        )
+
+    plan: list[tuple[_Stage, list[Take], float]] = [(stages.noise, clips, 1)] if clips else []
+    if watched:
+        plan += [(restore_filter, watched, 0)]
+        plan += [(stages.steps, watched, 1), (stages.pace, watched, 1), (stages.maps, watched, 8)] * 2
+        plan += [(stages.pace, watched, 1), (restore_photos, watched, 0)]
+    if photos:
+        plan += [(stages.pace, photos, 1), (stages.maps, photos, 3)] * 2 + [(stages.pace, photos, 1)]
+    return plan
+
+
+class _Sets(NamedTuple):
+    training: list[Take]
+    held_out: list[Take]
+    description: str
+
+    @classmethod
+    def of(cls, takes: list[Take], noun: str) -> "_Sets":
+        """Hold out every fourth stimulus or, with fewer than four, the last quarter of each one's gaze."""
+        fold = folds([take.name for take in takes], _FOLDS)
+        if _FOLDS - 1 in fold:
+            held_out = [take for take, number in zip(takes, fold, strict=True) if number == _FOLDS - 1]
+            training = [take for take in takes if take not in held_out]
+            return cls(training, held_out, f"{len(held_out)} of {len(takes)} {noun}")
+        parts = [take.split() for take in takes]
+        training = [head if head.has_gaze else take for take, (head, _) in zip(takes, parts, strict=True)]
+        held_out = [tail for head, tail in parts if head.has_gaze and tail.has_gaze]
+        return cls(training, held_out, f"the last quarter of the gaze on {noun}")
+
+    def scores(self, before: Settings, after: Settings, keep_alive: Callable[[], None]) -> HeldOut:
+        old, new = (mean_score(self.held_out, each, keep_alive).tolist() for each in (before, after))
+        return HeldOut(self.description, old[0], new[0], old[1], new[1])
+
+
+def _spread(items: list[Item], most: int) -> list[Item]:
+    return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]
+
+
+def _between(progress: Progress, low: float, high: float) -> Progress:
+    return lambda share: progress(low + share * (high - low))
