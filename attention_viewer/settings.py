@@ -56,7 +56,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     saliency: Annotated[
         FrontEndName,
         Control("Model", "Saliency", "A network trained on people's gaze, or Itti's contrast features."),
-    ] = "itti"
+    ] = "learned"
     particles: Annotated[
         int, Control("Model", "Simulated viewers", "How many viewers are simulated.", 1, 100_000, True)
     ] = 2000

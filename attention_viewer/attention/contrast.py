@@ -11,6 +11,8 @@ _CENTRES = (0, 1, 2)
 _SURROUND_STEPS = (2, 3)
 """Octaves below the grid, and further octaves from a centre to its surrounds."""
 _LEAST_PEAK = 0.1
+_EMPTY_RIVALS = 2
+"""Counted as peaks of height 0. Otherwise two equal peaks, such as the edges of one object, would cancel."""
 
 
 def centre_surround(features: Array, faint: Array) -> Array:
@@ -74,4 +76,4 @@ def _mean_rival_peaks(maps: Array, tops: Array, rivals: Array) -> None:
                 total += value * is_peak
                 peaks += is_peak
         if peaks > 1:
-            rivals[index] = min(max((total / tops[index] - 1) / (peaks - 1), 0.0), 1.0)
+            rivals[index] = min(max((total / tops[index] - 1) / (peaks - 1 + _EMPTY_RIVALS), 0.0), 1.0)

@@ -48,14 +48,20 @@ def _hides(scene: Array, thumbnail: Array) -> bool:
 
 
 def _likeness(before: Array, after: Array) -> float:
-    flat = _is_flat(before), _is_flat(after)
-    if any(flat):
-        return float(all(flat))
-    old, new = (cv2.subtract(picture, np.array(cv2.mean(picture))) for picture in (before, after))
-    in_place = float(np.vdot(old, new) / (cv2.norm(old) * cv2.norm(new)))
+    if _is_flat((after - before) / 3):  # No more than noise has changed.
+        return 1.0
+    if _is_flat(before) or _is_flat(after):
+        return 0.0
+    in_place = _best_correlation(before, after)
     if in_place > _SAME_SCENE:
         return in_place
+    # The border is mirrored for a small object on a plain ground, and left out for a pan.
+    widened = cv2.copyMakeBorder(before, _SEARCH, _SEARCH, _SEARCH, _SEARCH, cv2.BORDER_REFLECT)
     middle = after[_SEARCH:-_SEARCH, _SEARCH:-_SEARCH]
-    if _is_flat(middle):
-        return in_place
-    return max(in_place, float(cv2.matchTemplate(before, middle, cv2.TM_CCOEFF_NORMED).max()))
+    return max(
+        _best_correlation(widened, after), 0.0 if _is_flat(middle) else _best_correlation(before, middle)
+    )
+
+
+def _best_correlation(picture: Array, part: Array) -> float:
+    return float(cv2.matchTemplate(picture, part, cv2.TM_CCOEFF_NORMED).max())

@@ -9,7 +9,7 @@ import numpy as np
 from attention_viewer.arrays import Array, Image, Size, resized
 from attention_viewer.attention.contrast import centre_surround, promoted
 from attention_viewer.attention.grid import TICK
-from attention_viewer.attention.motion import changes
+from attention_viewer.attention.motion import changes, length
 from attention_viewer.settings import CHANNELS
 
 _FEATURES = {"intensity": [0], "colour": [1, 2], "orientation": [3, 4, 5, 6], "flicker": [7], "motion": [8]}
@@ -73,5 +73,5 @@ def _orientations(grey: Array, grid: Size) -> list[Array]:
         cv2.GaussianBlur(resized(energy, grid), (5, 5), 1.0)
         for energy in (across * across - down * down, 2 * across * down)
     )
-    strength = np.sqrt(cv2.magnitude(upright, slanted)) + np.float32(1e-6)
+    strength = np.sqrt(length(upright, slanted)) + np.float32(1e-6)
     return [np.maximum(energy, 0) / strength for energy in (-upright, slanted, upright, -slanted)]

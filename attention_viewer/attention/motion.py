@@ -10,6 +10,8 @@ from attention_viewer.arrays import Array, Size, size_of
 _WINDOW = 11
 _POINT_SPACING = 14
 _FEWEST_POINTS = 10
+_RIM = 2
+"""Smoothing makes up this many pixels along the border."""
 _NOISE = 1.5
 """Differences of up to this many grey levels come from the sensor or the codec."""
 _FAINT_GRADIENT = 12.0
@@ -22,15 +24,32 @@ def changes(before: Array, after: Array, elapsed: float) -> tuple[Array, Array]:
     expected: Array = before.astype(np.float32)
     camera = _camera_movement(before, after)
     if camera is not None:
-        # What the camera has just brought into view keeps its present value, and so shows no change.
-        expected = cv2.warpAffine(
-            expected, camera, size_of(after), dst=current.copy(), borderMode=cv2.BORDER_TRANSPARENT
-        )
-    gradient = cv2.magnitude(*(cv2.Sobel(current, -1, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
+        expected = _followed(expected, camera, current)
+    gradient = length(*(cv2.Sobel(current, -1, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
     # A tenth of a pixel of misalignment is allowed for, or every edge would seem to move in a pan.
     difference = np.maximum(cv2.absdiff(current, expected) - _NOISE - 0.1 * gradient, 0)
     speed = cv2.blur(difference * gradient, (5, 5)) / (cv2.blur(gradient**2, (5, 5)) + _FAINT_GRADIENT)
     return difference / (255 * elapsed), speed / elapsed
+
+
+def length(x: Array, y: Array) -> Array:
+    """`cv2.magnitude` rounds differently from run to run, and `np.hypot` is slow."""
+    return np.sqrt(x * x + y * y)
+
+
+def _followed(before: Array, camera: Array, current: Array) -> Array:
+    """`before` as the moved camera sees it. The rim, and what has just come into view, show no change."""
+    inner = np.s_[_RIM:-_RIM, _RIM:-_RIM]
+    shifted = np.column_stack([camera[:, :2], camera @ (_RIM, _RIM, 1) - _RIM])
+    expected = current.copy()
+    expected[inner] = cv2.warpAffine(
+        before[inner],
+        shifted,
+        size_of(before[inner]),
+        current[inner].copy(),
+        borderMode=cv2.BORDER_TRANSPARENT,
+    )
+    return expected
 
 
 def _camera_movement(before: Array, after: Array) -> Array | None:
@@ -56,5 +75,5 @@ def _camera_movement(before: Array, after: Array) -> Array | None:
 
 @lru_cache(maxsize=16)
 def _lattice(size: Size) -> Array:
-    x, y = (np.arange(_WINDOW // 2 + 2, length - _WINDOW // 2, _POINT_SPACING) for length in size)
+    x, y = (np.arange(_WINDOW // 2 + 2, side - _WINDOW // 2, _POINT_SPACING) for side in size)
     return np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2).astype(np.float32)

@@ -148,7 +148,7 @@ _Stage = Callable[[Sequence[Take], Settings, Progress], Settings]
 def _plan(
     stages: Stages, clips: list[Take], watched: list[Take], photos: list[Take], start: Settings
 ) -> list[tuple[_Stage, list[Take], float]]:
-    """Each stage, its takes and its rough cost. Eye movements and maps affect each other, so they alternate."""
+    """Each stage, its takes and its rough cost. Eye movements and maps interact, so they alternate."""
 
     def restore_filter(_: Sequence[Take], settings: Settings, __: Progress) -> Settings:
         # Stage one all but switches the filter off, and a search from there has no slope to follow.

@@ -97,7 +97,7 @@ class Stages:
 
     def maps(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
         """What shapes the density, by how well the whole chain predicts gaze."""
-        ranges = _map_ranges(settings, takes[0].is_photo)
+        ranges = _map_ranges(settings, takes[0])
         reached = 0.0
 
         def keep_alive(share: float | None = None) -> None:
@@ -127,8 +127,9 @@ class Stages:
             self._on_iteration(self.trace[-1])
 
 
-def _map_ranges(settings: Settings, on_photos: bool) -> dict[str, Range]:
-    """A centre bias that is switched off stays off."""
+def _map_ranges(settings: Settings, take: Take) -> dict[str, Range]:
+    """A centre bias or a channel that is switched off stays off."""
+    on_photos = take.is_photo
     names = ["photo_noise_factor" if on_photos else "decision_noise"]
     if settings.centre_bias:
         names.append("photo_centre_factor" if on_photos else "centre_bias")
@@ -140,7 +141,7 @@ def _map_ranges(settings: Settings, on_photos: bool) -> dict[str, Range]:
     ranges = whole_range(*names)
     if settings.centre_bias:
         ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
-    if settings.saliency == "itti":
+    if take.maps.shape[1] == len(CHANNELS):
         ranges |= {f"{name}_weight": _WEIGHT_RANGE for name in CHANNELS if settings.channel_weights[name]}
     return ranges
 
