@@ -94,7 +94,10 @@ class Exporting:
         session, playback = self._session, self._session.playback
         if playback.reopen:
             options = replace(options, start=playback.extent[0], stop=playback.extent[1])
-            work = partial(_export, writer, playback.reopen, session.inputs, session.look, path, options)
+            look = (
+                session.look if writer in ("export_video", "export_gif") else session.workspace.document.look
+            )
+            work = partial(_export, writer, playback.reopen, session.inputs, look, path, options)
             session.jobs.start(
                 f"Exporting {path.name}", work, lambda made: announce(session, path, " ".join(made.problems))
             )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
 from attention_viewer.analysis.inputs import Inputs
@@ -19,7 +20,7 @@ from attention_viewer.project import Media
 from attention_viewer.project.document import STORED, new_id
 from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import is_live, is_path, open_media
-from attention_viewer.render.look import REGION_LAYERS, Look
+from attention_viewer.render.look import ATTENTION_LAYERS, REGION_LAYERS, Look
 from attention_viewer.sources import Source, is_camera, open_source
 from attention_viewer.sources.camera import ask_permission
 from attention_viewer.sources.photos import Photos, Picture
@@ -42,6 +43,7 @@ class Session(QObject):
         """The frame at which each location starts in the open source."""
         self._subject: str | None = None
         self._look: Look | None = None
+        self._labelling_view = False
         self._made_from: object = None
         self.workspace.changed.connect(self._pass_on)
         self.teaching.changed.connect(self._pass_on)
@@ -55,7 +57,12 @@ class Session(QObject):
 
     @property
     def look(self) -> Look:
-        return self._look or self.workspace.document.look
+        """The layers that are on screen, which are also the ones that are exported."""
+        document = self.workspace.document
+        steered = document.settings.top_down and self.teaching.classifier
+        if self._labelling_view and not (steered or self._look):
+            return structs.replace(document.look, layers=document.look.layers.difference(ATTENTION_LAYERS))
+        return self._look or document.look
 
     def open(self, location: str, sequence_fps: float | None = None) -> None:
         if is_camera(location):
@@ -92,6 +99,11 @@ class Session(QObject):
     def override_look(self, look: Look | None) -> None:
         """Show other layers for a while, and leave the project's as they are."""
         self._look = look
+        self._pass_on()
+
+    def clear_for_labelling(self, wanted: bool) -> None:
+        """The heatmap would hide what is being labelled, so it steps aside unless the labels steer it."""
+        self._labelling_view = wanted
         self._pass_on()
 
     def close(self) -> None:

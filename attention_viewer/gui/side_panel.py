@@ -72,5 +72,6 @@ class SidePanel(QTabWidget):
     def _switched(self, index: int) -> None:
         front = list(self.panels.values())[index]
         self._canvas.use(front.tool)
+        self._session.clear_for_labelling(front.tool is self.label.tool)
         for panel in self.panels.values():
             panel.brought_up(panel is front)

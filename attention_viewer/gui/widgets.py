@@ -236,5 +236,6 @@ class TextTable(QTableWidget):
                     self.setItem(number, place, QTableWidgetItem(text))
 
     def fit_rows(self, count: int) -> None:
-        header = self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(header + count * self.verticalHeader().defaultSectionSize() + 4)
+        line = self.verticalHeader().defaultSectionSize()
+        self.horizontalHeader().setFixedHeight(line + 2)
+        self.setFixedHeight((count + 1) * line + 6)

@@ -41,7 +41,7 @@ class StoredGaze(Struct, frozen=True):
 class Work(Struct, frozen=True):
     """What the user has made, and what undo covers."""
 
-    label_sets: Annotated[tuple[LabelSet, ...], Meta(min_length=1)] = (LabelSet("first", "Important"),)
+    label_sets: Annotated[tuple[LabelSet, ...], Meta(min_length=1)] = (LabelSet("first", "Main"),)
     areas: tuple[Area, ...] = ()
     gaze: tuple[StoredGaze, ...] = ()
 

@@ -50,6 +50,7 @@ LAYERS = {
     "gaze": Layer("Recorded gaze", "Each blue ring is where a real person looked."),
     "human": Layer("Human heatmap", "Blue is where real people looked."),
 }
+ATTENTION_LAYERS = ("heatmap", "spotlight", "contours", "hotspots", "particles", "trails", "marker")
 REGION_LAYERS = frozenset({"probability", "outlines", "objects", "uncertainty"})
 GAZE_LAYERS = frozenset({"gaze", "human"})
 

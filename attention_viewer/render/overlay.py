@@ -53,7 +53,7 @@ def _draw_marks(surface: Surface, scene: Scene, look: Look) -> None:
         region_layers.draw_areas(surface, scene.areas)
     if scene.density is not None and "hotspots" in layers:
         attention_layers.draw_hot_spots(surface, scene.density)
-    if attention and "marker" in layers:
+    if attention and "marker" in layers and not scene.is_total:
         attention_layers.draw_marker(surface, attention.particles[0], bool(attention.active[0]))
 
 

@@ -11,6 +11,8 @@ from attention_viewer.sources import Frame
 if TYPE_CHECKING:  # The model loads numba, which the first picture must not wait for.
     from attention_viewer.attention import AttentionResult
 
+_VIEWING_TICKS = 90
+
 
 @dataclass(frozen=True, eq=False)
 class PlacedArea:
@@ -61,6 +63,12 @@ class Scene:
     gaze: RecordedGaze | None = None
     top_down: float = 0.0
     """How strongly taught regions were weighted in."""
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it sums up a range or a photo's whole viewing, rather than showing one moment."""
+        paths = self.attention.scanpaths if self.attention else None
+        return self.summed is not None or (paths is not None and len(paths) == _VIEWING_TICKS)
 
     @property
     def density(self) -> Array | None:

@@ -8,7 +8,8 @@ import numpy as np
 from attention_viewer.arrays import Array, Size
 from attention_viewer.render.surface import View
 
-_MOST_ZOOM = 64.0
+_LARGEST_PIXEL = 64.0
+"""Zooming stops when one pixel of the picture is this wide."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Viewport:
 
     def placement(self, frame: Size) -> tuple[Array, float]:
         """The window position of the picture's corner, and window units to a pixel of the picture."""
-        scale = self.zoom * min(self.size[0] / frame[0], self.size[1] / frame[1])
+        scale = self._allowed(self.zoom, frame) * self._fitting_scale(frame)
         extent, room = np.array(frame) * scale, np.array(self.size)
         wanted = np.clip(room / 2 - extent * self.centre, room - extent, 0)
         return np.where(extent > room, wanted, (room - extent) / 2), scale
@@ -51,9 +52,16 @@ class Viewport:
 
     def zoomed(self, frame: Size, factor: float, about: Array) -> "Viewport":
         """The window position `about` keeps showing the same point."""
-        zoom = min(max(self.zoom * factor, 1.0), _MOST_ZOOM)
-        corner = about + (self.placement(frame)[0] - about) * zoom / self.zoom
+        before = self._allowed(self.zoom, frame)
+        zoom = self._allowed(before * factor, frame)
+        corner = about + (self.placement(frame)[0] - about) * zoom / before
         return replace(self, zoom=zoom)._with_corner(frame, corner)
+
+    def _fitting_scale(self, frame: Size) -> float:
+        return min(self.size[0] / frame[0], self.size[1] / frame[1])
+
+    def _allowed(self, zoom: float, frame: Size) -> float:
+        return max(1.0, min(zoom, _LARGEST_PIXEL / self._fitting_scale(frame)))
 
     def _with_corner(self, frame: Size, corner: Array) -> "Viewport":
         x, y = (np.array(self.size) / 2 - corner) / (np.array(frame) * self.placement(frame)[1])

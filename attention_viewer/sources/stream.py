@@ -64,6 +64,8 @@ class Stream(Source):
                     yield from self._stream.decode(packet)
                 except av.InvalidDataError:
                     self.report(f"{self.name} sent damaged frames, which were skipped.")
+        except IndexError:  # See `DEMUX_ERRORS`.
+            raise AttentionViewerError(f"Lost {self.name} (its contents changed).") from None
         except av.FFmpegError as error:
             if error.errno != errno.EIO:
                 raise self._failure("Lost", error) from None

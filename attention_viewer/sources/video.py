@@ -12,7 +12,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.sources.addresses import locate
 from attention_viewer.sources.base import MAX_PIXELS, Frame, Recording
 from attention_viewer.sources.upright import Upright
-from attention_viewer.sources.video_index import index_video
+from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
 
 _Decoded = tuple[int, av.VideoFrame]
 
@@ -150,6 +150,6 @@ class Video(Recording):
                     yield stamp, frame
 
     def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
-        with suppress(av.FFmpegError):  # The index has reported a file that is cut short.
+        with suppress(*DEMUX_ERRORS):  # The index has reported a file that is cut short.
             yield from (packet for packet in self._container.demux(self._stream) if packet.size)
         yield None  # Flushes the decoder.

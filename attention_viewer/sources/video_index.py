@@ -8,6 +8,9 @@ from av.container import InputContainer
 
 from attention_viewer.arrays import Array
 
+DEMUX_ERRORS = (av.FFmpegError, IndexError)
+"""PyAV raises the second when damage makes a stream appear that the header did not list."""
+
 
 @dataclass(frozen=True)
 class VideoIndex:
@@ -53,7 +56,7 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[list[int |
                 keyframes.append(packet.pts)
             if not packet.is_discard:
                 stamps.append(packet.pts)
-    except av.FFmpegError:
+    except DEMUX_ERRORS:
         return stamps, keyframes, packets, True
     return stamps[:-1] if broken else stamps, keyframes, packets, broken
 

@@ -48,7 +48,8 @@ class Compare(Dialog):
     def __init__(self, parent: QWidget, session: Session, other: Path) -> None:
         super().__init__(parent, session, "Compare", (1240, 680))
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self.sides = a, b = Side("A", session.look), Side("B", session.look)
+        look = session.workspace.document.look
+        self.sides = a, b = Side("A", look), Side("B", look)
         self._time, self._clock_start = 0.0, 0.0
         self._ticker = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         self._ticker.timeout.connect(self._tick)
@@ -134,7 +135,10 @@ class Compare(Dialog):
 
     def _toggle(self) -> None:
         self._clock_start = time.perf_counter() - self._time
-        self._ticker.stop() if self._ticker.isActive() or not self.position.maximum() else self._ticker.start()
+        if self._ticker.isActive():
+            self._ticker.stop()
+        elif self.position.maximum():
+            self._ticker.start()
         self.play.setIcon(icon("pause" if self._ticker.isActive() else "play"))
 
     def _tick(self) -> None:
@@ -167,7 +171,11 @@ class Compare(Dialog):
                 side.canvas.change_viewport(heat_scale=top / density.size)
 
     def _export(self) -> None:
-        (a, b), session, look = (side.summary for side in self.sides), self.session, self.session.look
+        (a, b), session, look = (
+            (side.summary for side in self.sides),
+            self.session,
+            self.session.workspace.document.look,
+        )
         if not (
             a and b and (path := Picker(self, session).target("Export the comparison", "comparison.html"))
         ):

@@ -7,9 +7,7 @@ from attention_viewer.gui.measures import Measures
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import Choice, Slider, check, label, row
-from attention_viewer.render.look import ColourMap
-
-ATTENTION_LAYERS = ("heatmap", "spotlight", "contours", "hotspots", "particles", "trails", "marker", "areas")
+from attention_viewer.render.look import ATTENTION_LAYERS, ColourMap
 
 _NEXT_STEPS = (
     "Drop a video, a photo or a folder on this window, or press Camera.\n\n"
@@ -41,7 +39,7 @@ class ViewPanel(Panel):
         self._range = label(role="hint")
         self.fill(
             label("Layers", "heading"),
-            self.layers(ATTENTION_LAYERS),
+            self.layers((*ATTENTION_LAYERS, "areas")),
             label("Heatmap", "heading"),
             row(label("Colours"), self._colours),
             self.opacity,

@@ -42,7 +42,10 @@ class PointTool(Tool):
     def hold(self) -> None:
         """Pause on the frame that is on screen, which is the one to label."""
         playback, shown = self._session.playback, self._canvas.on_screen
-        if shown and (playback.playing or playback.index != shown.scene.frame.index):
+        if shown is None or playback.scene is None:
+            return
+        frame = shown.scene.frame
+        if playback.playing or playback.index != frame.index or playback.scene.frame is not frame:
             playback.pause(shown)
             self._canvas.show_picture(shown)
             self._labelling.refresh()

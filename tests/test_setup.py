@@ -1,0 +1,84 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import attention_viewer
+from scripts import system_libraries
+
+LDD = """
+    libxcb-cursor.so.0 => /lib/libxcb-cursor.so.0 (0x1)
+    libxcb-icccm.so.4 => not found
+    libxkbcommon-x11.so.0 => not found
+    libEGL.so.1 => not found
+    libgthread-2.0.so.0 => not found
+    libxcb-icccm.so.4 => not found
+"""
+
+
+def test_what_is_really_missing_is_named():
+    missing = system_libraries.missing_in(LDD)
+    debian = system_libraries.install_commands("apt-get", missing)[-1]
+    assert debian[3:] == ["libegl1", "libglib2.0-0", "libxcb-icccm4", "libxkbcommon-x11-0"]
+    assert system_libraries.install_commands("pacman", missing)[0][4:] == [
+        "glib2",
+        "libglvnd",
+        "libxkbcommon-x11",
+        "xcb-util-wm",
+    ]
+    assert "libEGL.so.1()(64bit)" in system_libraries.install_commands("dnf", missing)[0]
+
+
+def python(*lines, **environment):
+    command = [sys.executable, "-c", "\n".join(["import sys", *lines])]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
+def test_the_api_loads_no_qt():
+    everything = "import attention_viewer as a; [getattr(a, name) for name in a.__all__]"
+    assert python(everything, "print('PySide6' in sys.modules)") == "False"
+
+
+def test_help_and_the_window_wait_for_no_heavy_library():
+    loaded = "print(*sorted({'numpy', 'numba', 'polars', 'scipy', 'av', 'onnxruntime'} & set(sys.modules)))"
+    show_help = "from attention_viewer.cli import program; program(['--help'], standalone_mode=False)"
+    assert python(show_help, loaded) == ""
+    assert python("import attention_viewer.gui.app", loaded) == "numpy"
+
+
+def test_kernels_are_serial():
+    """Under numba's workqueue layer, a parallel kernel called from two threads aborts the process."""
+    assert (
+        python(
+            "import concurrent.futures, numpy, attention_viewer as a",
+            "image = numpy.random.default_rng(0).integers(0, 256, (48, 64, 3), 'uint8')",
+            "def work(features):",
+            "    a.RegionClassifier(features).fit([(image, [(5, 5)], [(40, 40)])]).predict(image)",
+            "    a.AttentionModel().still(image)",
+            "list(concurrent.futures.ThreadPoolExecutor(4).map(work, ['histogram', 'deep'] * 2))",
+            "import numba.np.ufunc.parallel as threads; print(threads._is_initialized)",
+            NUMBA_THREADING_LAYER="workqueue",
+        )
+        == "False"
+    )
+
+
+def test_kernel_cache_goes_to_the_user_when_the_install_cannot_be_written(tmp_path):
+    package, user = tmp_path / "install" / "attention_viewer", str(tmp_path / "user")
+    shutil.copytree(
+        Path(attention_viewer.__file__).parent,
+        package,
+        ignore=shutil.ignore_patterns("__pycache__", "*.onnx"),
+    )
+    (package / "render" / "__pycache__").touch()  # Unlike permissions, this stops root too.
+    cache = python(
+        f"sys.path.insert(0, {str(package.parent)!r})",
+        "from attention_viewer.render.kernels import dots; print(dots.stats.cache_path)",
+        XDG_CACHE_HOME=user,
+        HOME=user,
+    )
+    assert not Path(cache).is_relative_to(package.parent)
+    assert list(Path(cache).glob("*.nbi"))
