@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, size_of
-from attention_viewer.networks.framing import black_bars, cell_places, network_view
+from attention_viewer.networks.framing import black_bars, network_view
 from attention_viewer.networks.runtime import load_network
 from attention_viewer.networks.shot import Shot
 
@@ -20,6 +20,7 @@ class LearnedSaliency:
     def __init__(self) -> None:
         self._appearance = load_network("saliency")
         self._weighing = load_network("saliency_video")
+        self._photo_centre = load_network("saliency_photo")
         self.reset()
 
     def reset(self) -> None:
@@ -34,7 +35,7 @@ class LearnedSaliency:
         view = network_view(image[top : height - top, side : width - side])
         if self._shot is None or elapsed is None or bars != self._bars:
             self._shot, self._bars = Shot(self._look, view), bars
-            terms = self._photo_terms(self._shot.first_look)
+            terms = self._photo_terms(self._shot)
         else:
             evidence = self._shot(view, elapsed)
             inputs = {name: values[None] for name, values in evidence._asdict().items()}
@@ -45,10 +46,9 @@ class LearnedSaliency:
     def _look(self, view: Image) -> Array:
         return self._appearance.run(None, {"view": view[None]})[0][0]
 
-    def _photo_terms(self, look: Array) -> Array:
-        places = cell_places(size_of(look))
-        centre = load_network("saliency_photo").run(None, {"places": places[None]})[0][0, 0]
-        return np.stack([look[..., 0], np.zeros_like(centre), centre])
+    def _photo_terms(self, shot: Shot) -> Array:
+        centre = self._photo_centre.run(None, {"places": shot.places[None]})[0][0, 0]
+        return np.stack([shot.latest_look[..., 0], np.zeros_like(centre), centre])
 
 
 def _on_grid(terms: Array, grid: Size, margins: Size) -> tuple[Array, dict[str, Array]]:
