@@ -15,7 +15,8 @@ from attention_viewer.settings import CHANNELS
 _FEATURES = {"intensity": [0], "colour": [1, 2], "orientation": [3, 4, 5, 6], "flicker": [7], "motion": [8]}
 _FAINT = np.array([0.02, 0.04, 0.04, 0.01, 0.01, 0.01, 0.01, 0.15, 2.0], np.float32)
 """For each feature, the contrast that counts half. Without it, normalising would turn noise into peaks."""
-_FAINT_SUM = 0.02
+_FAINT_SUMS = np.array([0.02, 0.02, 0.02, 0.08, 0.08], np.float32)
+"""The same for each channel."""
 
 
 class IttiSaliency:
@@ -35,9 +36,7 @@ class IttiSaliency:
         features += [resized(change, grid) for change in self._changes(grey, elapsed)]
         contrasts = centre_surround(np.stack(features), _FAINT)
         sums = np.stack([contrasts[members].sum(axis=0) for members in _FEATURES.values()])
-        channels = dict(
-            zip(_FEATURES, promoted(sums, np.full(len(sums), _FAINT_SUM, np.float32)), strict=True)
-        )
+        channels = dict(zip(_FEATURES, promoted(sums, _FAINT_SUMS), strict=True))
         return combined(channels, self.weights), channels
 
     def _changes(self, grey: Array, elapsed: float | None) -> tuple[Array, Array]:

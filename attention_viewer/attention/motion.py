@@ -14,6 +14,8 @@ _RIM = 2
 """Smoothing makes up this many pixels along the border."""
 _NOISE = 1.5
 """Differences of up to this many grey levels come from the sensor or the codec."""
+_GRAIN = 2.5
+"""So do this many times the picture's typical small difference, which is large on a grainy camera."""
 _FAINT_GRADIENT = 12.0
 """Damps the speed where the squared gradient, in grey levels a pixel, is too faint to show one."""
 
@@ -26,8 +28,10 @@ def changes(before: Array, after: Array, elapsed: float) -> tuple[Array, Array]:
     if camera is not None:
         expected = _followed(expected, camera, current)
     gradient = length(*(cv2.Sobel(current, -1, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
+    difference: Array = cv2.absdiff(current, expected)
+    noise = _NOISE + _GRAIN * float(np.minimum(difference[::3, ::3], 2 * _NOISE).mean())
     # A tenth of a pixel of misalignment is allowed for, or every edge would seem to move in a pan.
-    difference = np.maximum(cv2.absdiff(current, expected) - _NOISE - 0.1 * gradient, 0)
+    difference = np.maximum(difference - noise - 0.1 * gradient, 0)
     speed = cv2.blur(difference * gradient, (5, 5)) / (cv2.blur(gradient**2, (5, 5)) + _FAINT_GRADIENT)
     return difference / (255 * elapsed), speed / elapsed
 

@@ -15,7 +15,8 @@ from attention_viewer.attention.grid import CELLS
 from attention_viewer.settings import Settings
 
 NODE_SPACING = 5
-"""In cells."""
+DRIFT_REACH = 4
+"""Both in cells."""
 FAR_SHARE = 0.1
 """The share of the active kernel that reaches anywhere. A ring alone makes too few long saccades."""
 
@@ -45,7 +46,7 @@ class Kernels:
         )
         """Φ, as [old state, new state]."""
         self.resting_active_share = settings.to_active / (settings.to_active + settings.to_passive)
-        reach = math.ceil((settings.passive_radius + 2.5 * settings.passive_width) * CELLS)
+        reach = min(math.ceil((settings.passive_radius + 2.5 * settings.passive_width) * CELLS), DRIFT_REACH)
         offsets = np.arange(-reach, reach + 1)
         self.passive = _ring(_distances(offsets, offsets), settings.passive_radius, settings.passive_width)
         self.passive /= self.passive.sum()

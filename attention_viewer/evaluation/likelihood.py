@@ -7,12 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from attention_viewer.arrays import Array
-from attention_viewer.attention.movement import Kernels
+from attention_viewer.attention.movement import DRIFT_REACH, Kernels
 from attention_viewer.evaluation.takes import Take
 from attention_viewer.settings import Settings
-
-_REACH = 4
-"""The passive ring's largest reach, in cells."""
 
 
 class StepLikelihood:
@@ -41,9 +38,11 @@ class _Steps:
         start = np.divmod(take.gaze[before, viewers], self.shape[1])
         end = np.divmod(take.gaze[self.ticks, viewers], self.shape[1])
         self._arrival = targets[self.ticks, *end]
-        padded = np.pad(targets, [(0, 0), (_REACH, _REACH), (_REACH, _REACH)])
-        self._around = sliding_window_view(padded, (2 * _REACH + 1,) * 2, axis=(1, 2))[self.ticks, *start]
-        self._offsets = np.clip(np.subtract(end, start), -_REACH - 1, _REACH + 1) + _REACH + 1
+        padded = np.pad(targets, [(0, 0), (DRIFT_REACH, DRIFT_REACH), (DRIFT_REACH, DRIFT_REACH)])
+        self._around = sliding_window_view(padded, (2 * DRIFT_REACH + 1,) * 2, axis=(1, 2))[
+            self.ticks, *start
+        ]
+        self._offsets = np.clip(np.subtract(end, start), -DRIFT_REACH - 1, DRIFT_REACH + 1) + DRIFT_REACH + 1
         kernels = Kernels(self.shape, settings)
         self._node_mass = kernels.to_nodes(targets).reshape(len(targets), -1)
         self._start_nodes, self._start_weights = _corners(kernels, *start)
@@ -52,7 +51,7 @@ class _Steps:
         self._pair_weights = self._start_weights[:, :, None] * end_weights[:, None]
 
     def log_likelihood(self, kernels: Kernels) -> float:
-        passive = np.pad(kernels.passive, _REACH - len(kernels.passive) // 2)
+        passive = np.pad(kernels.passive, DRIFT_REACH - len(kernels.passive) // 2)
         node_reach = (self._node_mass @ kernels.active)[self.ticks[:, None], self._start_nodes]
         reach = [np.tensordot(self._around, passive), np.einsum("ij,ij->i", node_reach, self._start_weights)]
         jump = np.einsum("ijk,ijk->i", kernels.active.take(self._pairs), self._pair_weights)

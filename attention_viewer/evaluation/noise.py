@@ -13,9 +13,9 @@ from scipy.optimize import minimize_scalar
 from attention_viewer.arrays import Array
 from attention_viewer.attention.field import dynamics, laplacian_eigenvalues, to_frequencies
 
-MOST_ITERATIONS = 80
+MOST_ITERATIONS = 50
 
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-6
 _SMALLEST_VARIANCE = 1e-10
 _LOG_COUPLINGS = (-14.0, 10.0)
 
@@ -49,14 +49,32 @@ def expectation_maximisation(
     eigenvalues = [laplacian_eigenvalues(shot.shape[1:]).ravel() for shot in shots]
     cells = sum(shot.size for shot in shots)
     change = np.sqrt(sum(np.sum(np.diff(each, axis=0) ** 2) for each in spectra) / cells + _SMALLEST_VARIANCE)
-    levels, before = NoiseLevels(change / 2, change / 2, 2 * change if coupled else np.inf), -np.inf
-    for _ in range(MOST_ITERATIONS):
+
+    def expectation(levels: NoiseLevels) -> tuple[list[_Moments], float]:
         moments = [_smoothed(*shot, levels) for shot in zip(spectra, eigenvalues, strict=True)]
-        likelihood = sum(each.log_likelihood for each in moments) / cells
+        return moments, sum(each.log_likelihood for each in moments) / cells
+
+    levels, stride = NoiseLevels(change / 2, change / 2, 2 * change if coupled else np.inf), 1.0
+    moments, likelihood = expectation(levels)
+    yield levels, likelihood
+    for _ in range(MOST_ITERATIONS):
+        # Plain EM crawls. Its step is lengthened for as long as that pays, and taken as it is otherwise.
+        plain, before = _maximised(moments, cells, levels), likelihood
+        levels, stride = _lengthened(levels, plain, stride), 2 * stride
+        moments, likelihood = expectation(levels)
+        if likelihood < before:
+            levels, stride = plain, 1.0
+            moments, likelihood = expectation(levels)
         yield levels, likelihood
-        if likelihood - before < _TOLERANCE:
+        if stride > 8 and likelihood - before < _TOLERANCE:
             return
-        levels, before = _maximised(moments, cells, levels), likelihood
+
+
+def _lengthened(old: NoiseLevels, new: NoiseLevels, stride: float) -> NoiseLevels:
+    def level(start: float, end: float) -> float:
+        return end if np.isinf(end) else end * np.exp(np.clip(np.log(end / start) * (stride - 1), -1, 1))
+
+    return NoiseLevels(*map(level, old, new))
 
 
 def _smoothed(observed: Array, eigenvalues: Array, levels: NoiseLevels) -> _Moments:

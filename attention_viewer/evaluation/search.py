@@ -50,6 +50,6 @@ def maximised(
         return -value
 
     first = np.log(np.clip([getattr(start, name) for name in ranges], low, high) + offset)
-    options = {"maxfev": trials, "initial_tr_radius": 0.4, "final_tr_radius": 0.02}
+    options = {"maxfev": trials, "initial_tr_radius": 0.4, "final_tr_radius": 0.002}
     minimize(cost, first, method="COBYQA", bounds=bounds.T, options=options)
     return best

@@ -66,7 +66,7 @@ class Stages:
         if likelihood.steps < _FEWEST_STEPS:
             return settings
         ranges = whole_range(*_STEP_PARAMETERS)
-        return maximised(likelihood, settings, ranges, 120, self._reporter("eye movements", progress))
+        return maximised(likelihood, settings, ranges, 250, self._reporter("eye movements", progress))
 
     def pace(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
         """Scale restlessness and jumps until the median fixation and saccade are the recorded ones.

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import attention_viewer
+from attention_viewer import AttentionViewerError, Settings
+from attention_viewer.settings import CHOICES, CONTROLS
+
+
+@pytest.mark.parametrize("saliency", CHOICES["saliency"])
+def test_defaults_are_the_fitted_file(saliency):
+    fitted = Path(attention_viewer.__file__).parent / "fitted" / f"{saliency}.json"
+    assert Settings(saliency=saliency) == Settings.load(fitted)
+
+
+def test_switching_front_end_swaps_fitted_parameters_and_keeps_choices():
+    switched = Settings(saliency="itti", particles=7, decision_noise=9).replace(saliency="learned")
+    assert switched == Settings(saliency="learned", particles=7)
+    assert switched.replace(saliency="learned", centre_bias=1).replace(saliency="Learned").centre_bias == 1
+
+
+def test_settings_survive_a_file_and_a_project(tmp_path):
+    changed = Settings(saliency="itti", centre_bias=np.float32(0.5), particles=np.int64(9), field="off")
+    changed.save(tmp_path / "ü.json")
+    assert Settings.load(tmp_path / "ü.json") == changed
+    assert msgspec.json.decode(msgspec.json.encode(changed), type=Settings) == changed
+
+
+def test_version_one_opens():
+    loaded = Settings.load(Path(__file__).with_name("version-1.json"))
+    assert loaded == Settings(saliency="itti", particles=500, centre_bias=0.25, field="mean-field")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("particles", value) for value in (0, 100_001, 2.5, True, "9")],
+        *[("centre_bias", value) for value in (-1, float("nan"), float("inf"), None)],
+        *[("saliency", value) for value in ("deep", "../itti", None, [])],
+        ("eye_movements", "no"),
+        ("center_bias", 1),
+    ],
+)
+def test_a_bad_setting_is_named(name, value):
+    with pytest.raises(AttentionViewerError, match=name):
+        Settings().replace(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('{"version": 2}', "version 2"), ("", "not a settings file"), ("[" * 99_999, "not a settings file")],
+    ids=["newer", "empty", "nested"],
+)
+def test_a_bad_file_is_named(tmp_path, text, message):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(AttentionViewerError, match=message):
+        Settings.load(tmp_path / "bad.json")
+
+
+VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers())
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.binary() | st.dictionaries(st.sampled_from([*CONTROLS, "self"]), VALUES, max_size=2))
+def test_any_file_loads_or_is_refused_by_name(tmp_path, content):
+    path = tmp_path / "any.json"
+    path.write_bytes(
+        content if isinstance(content, bytes) else json.dumps({"version": 1, "settings": content}).encode()
+    )
+    try:
+        assert isinstance(Settings.load(path), Settings)
+    except AttentionViewerError as error:
+        assert "any.json" in str(error)
