@@ -167,7 +167,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         values = _read(path)
         try:
             # The front end comes first, because it supplies whatever the file leaves out.
-            return cls(saliency=values.get("saliency", cls().saliency)).replace(**values)
+            return cls(saliency=values["saliency"]).replace(**values)
         except AttentionViewerError as error:
             raise AttentionViewerError(f"{path}: {error}") from error
 
@@ -215,9 +215,11 @@ def _read(path: PathLike) -> dict[str, Any]:
                 f"{path} has format version {version}, and this release reads up to {_VERSION}. "
                 "Update Attention Viewer to open it."
             )
-        case {"version": int(), "settings": dict(values)}:
-            return values
-    raise AttentionViewerError(f'{path} is not a settings file: it needs a "version" and "settings".')
+        case {"version": int(), "settings": {"saliency": _} as values}:
+            return dict(values)
+    raise AttentionViewerError(
+        f'{path} is not a settings file: it needs a whole "version", and "settings" with a "saliency".'
+    )
 
 
 @cache

@@ -31,6 +31,12 @@ def test_settings_survive_a_file_and_a_project(tmp_path):
     assert msgspec.json.decode(msgspec.json.encode(changed), type=Settings) == changed
 
 
+def test_parameters_without_their_front_end_are_refused(tmp_path):
+    (tmp_path / "bare.json").write_text('{"version": 1, "settings": {"decision_noise": 1}}')
+    with pytest.raises(AttentionViewerError, match="saliency"):
+        Settings.load(tmp_path / "bare.json")
+
+
 def test_version_one_opens():
     loaded = Settings.load(Path(__file__).with_name("version-1.json"))
     assert loaded == Settings(saliency="itti", particles=500, centre_bias=0.25, field="mean-field")
@@ -70,7 +76,9 @@ VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | s
 def test_any_file_loads_or_is_refused_by_name(tmp_path, content):
     path = tmp_path / "any.json"
     path.write_bytes(
-        content if isinstance(content, bytes) else json.dumps({"version": 1, "settings": content}).encode()
+        content
+        if isinstance(content, bytes)
+        else json.dumps({"version": 1, "settings": {"saliency": "itti"} | content}).encode()
     )
     try:
         assert isinstance(Settings.load(path), Settings)
