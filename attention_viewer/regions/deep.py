@@ -14,11 +14,11 @@ from attention_viewer.regions.features import Marks
 from attention_viewer.regions.network import Network, Recipe
 
 _TILE = 32
-_TILES = 108
-"""The backbone's input has about the area of 384×288, in whole tiles."""
-_LENGTHS = {"meaning": 3.0, "parts": 1.05, "texture": 0.75}
+_TILES = 88
+"""The backbone's input has about the area of 352×256, in whole tiles."""
+_LENGTHS = {"meaning": 3.0, "parts": 1.2, "texture": 0.6}
 """The backbone's outputs, and the length to which each is scaled: its say in the result."""
-_COLOUR_LENGTH = 1.3
+_COLOUR_LENGTH = 1.1
 _COLOUR_WAVES = np.array(
     [
         [1, 0, 0, 2.5, 0, 0, 1.5, 1.5, 1.5, 1.5, 0, 0],
@@ -34,7 +34,7 @@ _CONTEXT_STEP = 5
 class DeepFeatures:
     backbone: str | None = "mobilenetv3-dinov2-1"
     """Stands for the weights and for everything in this file that shapes the network's input."""
-    recipe = Recipe(inputs=160, hidden=12, steps=50, rate=0.05, decay=0.01, prior=0.3, guesses=0.7)
+    recipe = Recipe(inputs=160, hidden=12, steps=50, rate=0.05, decay=0.02, prior=0.15, guesses=0.85)
 
     def scene(self, image: Image) -> "DeepScene":
         view = resized(image, _input_size(size_of(image)))

@@ -17,8 +17,9 @@ from attention_viewer.regions.features import Marks
 _CHROMA_GAIN = 2.0
 _COLOUR_TOLERANCE = 15.0
 _SUREST_LOGIT = 4.0
+_LEAST_SUPPORT = 0.4
 _PALETTE_BINS = 16
-_PALETTE_SAY = 0.5
+_PALETTE_SAY = 0.8
 _CLICK_SAY = 3.0
 _CLICK_REACH = 0.15
 """As a share of the frame's mean side."""
@@ -44,9 +45,9 @@ class _Level:
 
 
 _LEVELS = (
-    _Level(_rings(1, 3, 6), rounds=2, own_say=1.0, neighbours_say=4.0, pin_radius=0.5),
-    _Level(_rings(2, 5), rounds=2, own_say=0.5, neighbours_say=3.5, pin_radius=0.8),
-    _Level(_rings(2), rounds=1, own_say=0.4, neighbours_say=3.0, pin_radius=1.2),
+    _Level(_rings(1, 3, 6), rounds=2, own_say=1.0, neighbours_say=6.0, pin_radius=0.5),
+    _Level(_rings(2, 5), rounds=2, own_say=0.5, neighbours_say=5.0, pin_radius=0.8),
+    _Level(_rings(2), rounds=1, own_say=0.4, neighbours_say=4.0, pin_radius=1.2),
 )
 
 
@@ -64,11 +65,23 @@ def colour_pyramid(view: Image) -> list[Array]:
 
 
 def snapped(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
-    """The probability at the pyramid's finest level, from logits at its coarsest."""
+    """The probability at the pyramid's finest level, from logits at its coarsest.
+
+    The field is sure of everything, so it only chooses each pixel's side. The network says how surely.
+    """
     logits = np.clip(logits, -_SUREST_LOGIT, _SUREST_LOGIT)
     if marks is not None:
         logits += _CLICK_SAY * _click_votes(pyramid[0], marks)
-    logits += _PALETTE_SAY * _palette_logits(pyramid[0], logits)
+    sides = _sides(logits + _PALETTE_SAY * _palette_logits(pyramid[0], logits), pyramid, marks)
+    support = cv2.resize(logits, size_of(sides))
+    support *= sides
+    support.clip(0, None, out=support)
+    support += _LEAST_SUPPORT
+    return 0.5 + 0.5 * np.tanh(0.6 * sides * support)
+
+
+def _sides(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
+    """From −1 for background to 1 for object."""
     for colours, level in zip(pyramid, _LEVELS, strict=True):
         logits = cv2.resize(logits, size_of(colours[0]))
         if marks is not None:
@@ -77,7 +90,7 @@ def snapped(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
         for _ in range(level.rounds):
             votes = _neighbour_votes(colours, np.tanh(logits / 2), level.neighbours, _COLOUR_TOLERANCE)
             logits = own + level.neighbours_say * votes
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+    return np.tanh(logits / 2)
 
 
 def _palette_logits(colours: Array, logits: Array) -> Array:

@@ -22,11 +22,13 @@ class HistogramFeatures:
     def __init__(self, options: ClassifierOptions) -> None:
         self._options = options
         inputs = 3 * options.bins
-        self.recipe = Recipe(inputs, hidden=inputs // 2, steps=200, rate=0.1, decay=1e-4)
+        self.recipe = Recipe(inputs, hidden=inputs // 2, steps=200, rate=0.1, decay=1e-3)
 
     def scene(self, image: Image) -> "HistogramScene":
         edge = self._options.patch_size // 2
-        padded = cv2.copyMakeBorder(shrunk(image, _WORKING_BOUNDS), edge, edge, edge, edge, cv2.BORDER_REFLECT)
+        padded = cv2.copyMakeBorder(
+            shrunk(image, _WORKING_BOUNDS), edge, edge, edge, edge, cv2.BORDER_REFLECT
+        )
         return HistogramScene(padded, self._options.patch_size, self._options.bins)
 
 
