@@ -14,6 +14,7 @@ _SUDDEN = 0.25
 """A cut lowers the correlation by this much more than recent frames did."""
 _FLAT = 1.5
 _GLARE = 200
+_FLASH_RISE = 20
 _FLASH_SECONDS = 0.15
 
 
@@ -28,11 +29,11 @@ class CutDetector:
     def __call__(self, image: Image, elapsed: float) -> bool:
         thumbnail = resized(image, _THUMBNAIL).astype(np.float32)
         before = self._scene
-        change = 0.0 if before is None else 1 - _likeness(before, thumbnail)
-        differs = change > max(1 - _SAME_SCENE, self._usual_change + _SUDDEN)
-        if differs and before is not None and self._hidden_for < _FLASH_SECONDS and _hides(before, thumbnail):
+        if before is not None and self._hidden_for < _FLASH_SECONDS and _hides(before, thumbnail):
             self._hidden_for += elapsed
             return False
+        change = 0.0 if before is None else 1 - _likeness(before, thumbnail)
+        differs = change > max(1 - _SAME_SCENE, self._usual_change + _SUDDEN)
         self._scene, self._hidden_for = thumbnail, 0.0
         self._usual_change += 0.3 * (change - self._usual_change)
         return differs
@@ -44,7 +45,10 @@ def _is_flat(thumbnail: Array) -> bool:
 
 def _hides(scene: Array, thumbnail: Array) -> bool:
     """Whether this may be the same scene under a flash, or a blank frame in the middle of it."""
-    return _is_flat(thumbnail) or bool(thumbnail.mean() > _GLARE and np.mean(thumbnail >= scene) > 0.99)
+    if _is_flat(thumbnail):
+        return not _is_flat(scene)
+    glaring = thumbnail.mean() > max(_GLARE, float(scene.mean()) + _FLASH_RISE)
+    return bool(glaring and np.mean(thumbnail >= scene) > 0.97)
 
 
 def _likeness(before: Array, after: Array) -> float:
