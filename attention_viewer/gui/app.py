@@ -1,8 +1,11 @@
 """Starting the program."""
 
 import gc
+import logging
+import os
 import signal
 import sys
+import threading
 
 import cv2
 from PySide6.QtCore import QObject, QTimer
@@ -60,4 +63,10 @@ def run(location: str | None, settings: Settings | None) -> int:
         window.session.workspace.project.update(settings=settings)
     window.projects.offer_recovery()
     app.aboutToQuit.connect(window.close)
-    return app.exec()
+    status = app.exec()
+    if threading.active_count() > 1:
+        # Work is saved by now. A thread that is compiling or connecting cannot be interrupted, and would
+        # abort the process if the interpreter shut down under it.
+        logging.shutdown()
+        os._exit(status)
+    return status

@@ -26,6 +26,7 @@ _PATHS = {
     "delete": "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
     "close": "M7 7l10 10M17 7L7 17",
     "previous": "M14 6l-6 6 6 6",
+    "up": "M6 14l6-6 6 6",
     "next": "M10 6l6 6-6 6",
     "wipe": "M9 7l-5 5 5 5M15 7l5 5-5 5",
     "pointer": "M7 4v14l4-3 2 5 2-1-2-5h5z",
@@ -45,12 +46,17 @@ _FILLS = {"important": "important", "saccade": "saccade", "record": "important",
 
 @cache
 def icon(name: str) -> QIcon:
-    fill = COLOURS[_FILLS[name]] if name in _FILLS else "none"
+    made = QIcon(_drawn(name, COLOURS["text"], COLOURS[_FILLS[name]] if name in _FILLS else "none"))
+    made.addPixmap(_drawn(name, COLOURS["faint"], "none"), QIcon.Mode.Disabled)
+    return made
+
+
+def _drawn(name: str, stroke: str, fill: str) -> QPixmap:
     drawing = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="72" height="72">'
-        f'<path d="{_PATHS[name]}" fill="{fill}" stroke="{COLOURS["text"]}" stroke-width="1.7" '
+        f'<path d="{_PATHS[name]}" fill="{fill}" stroke="{stroke}" stroke-width="1.7" '
         'stroke-linecap="round" stroke-linejoin="round"/></svg>'
     )
     pixmap = QPixmap()
     pixmap.loadFromData(drawing.encode())
-    return QIcon(pixmap)
+    return pixmap

@@ -83,6 +83,7 @@ class Indicators(QWidget):
         self.plot = Plot("Active share and focus", lines, {0: "0%", 1: "100%"})
         self.plot.setMinimumHeight(58)
         self._focus, active = _key(lines["focus"]), _key(lines["active"])
+        self._focus.setText("— Focus")
         active.setText("— Active share")
         self._focus.setToolTip(
             tip("How concentrated attention is: the share of the picture that it leaves out.")

@@ -47,7 +47,6 @@ class Jobs(QObject):
         return job
 
     def close(self) -> None:
-        self._finished.disconnect()
         for job in self.running:
             job.cancel()
         for job in self.running:
@@ -78,7 +77,7 @@ class JobBar(QWidget):
         self.cancel = configured(QToolButton(), icon=icon("close"), toolTip="Cancel", accessibleName="Cancel")
         self.cancel.setStyleSheet("padding: 0")
         self.cancel.clicked.connect(self._cancel)
-        self.setLayout(row(self._title, self._bar, self.cancel))
+        self.setLayout(row(None, self._title, self._bar, self.cancel))
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._refresh)
         jobs.changed.connect(self._refresh)

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export.staging import Protected
+from attention_viewer.gui.icons import icon
 from attention_viewer.gui.session import Session
 from attention_viewer.project import SUFFIX
 from attention_viewer.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES
@@ -18,6 +19,8 @@ def kinds(title: str, suffixes: Iterable[str]) -> str:
 
 MEDIA = kinds("Videos and images", VIDEO_SUFFIXES | IMAGE_SUFFIXES)
 ANYTHING = kinds("Videos, images and projects", VIDEO_SUFFIXES | IMAGE_SUFFIXES | {SUFFIX})
+
+_ARROWS = {"backButton": "previous", "forwardButton": "next", "toParentButton": "up"}
 
 
 class Picker:
@@ -65,6 +68,9 @@ class Picker:
             self._parent, title, str(start or preferences.text("folder")), filters, fileMode=mode
         )
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        for button, picture in _ARROWS.items():  # Where the desktop has no dialog, Qt's own has black arrows.
+            if found := dialog.findChild(QToolButton, button):
+                found.setIcon(icon(picture))
         if name:
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(Path(name).suffix)

@@ -33,7 +33,7 @@ class Playback(QObject):
         self.span: tuple[int, int] | None = None
         self.index = 0
         """The frame on screen or, while a seek is under way, the one asked for."""
-        self._seeking = False
+        self._seeking = self._closed = False
         self._opening = 0, True
         self._notices = notices
         self._event.connect(self._heard, Qt.ConnectionType.QueuedConnection)
@@ -121,7 +121,7 @@ class Playback(QObject):
         self._player.worker.ask(**changes)
 
     def close(self) -> None:
-        self._event.disconnect()
+        self._closed = True
         self._player.close()
 
     def _set_playing(self, playing: bool) -> None:
@@ -131,6 +131,8 @@ class Playback(QObject):
 
     def _heard(self, event: messages.Event) -> None:
         match event:
+            case _ if self._closed:  # It was queued before.
+                pass
             case messages.PictureWaiting():
                 self._take()
             case messages.Opened(source, reopen):

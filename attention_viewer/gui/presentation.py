@@ -52,8 +52,9 @@ class Wipe(Tool):
             return
         (left, top), (right, bottom) = self._canvas.to_widget(np.reshape(picture.crop, (2, 2)))
         x = left + share * (right - left)
-        painter.setPen(QPen(colour("text"), 3))
-        painter.drawLine(QPointF(x, top), QPointF(x, bottom))
+        for ink, width in (("window", 5), ("text", 2)):
+            painter.setPen(QPen(colour(ink), width))
+            painter.drawLine(QPointF(x, top), QPointF(x, bottom))
         painter.setBrush(colour("window"))
         grip = QRectF(x - 22, (top + bottom) / 2 - 22, 44, 44)
         painter.drawEllipse(grip)

@@ -63,7 +63,7 @@ class Teaching(QObject):
         self._coach.assign(Assignment(self._workspace.project, document, on_screen))
 
     def close(self) -> None:
-        self._reported.disconnect()
+        self._set_id = None  # Outcomes that are still queued are then ignored.
         self._coach.stop()
 
     def _forget(self) -> None:

@@ -19,7 +19,7 @@ class Player:
     """
 
     def __init__(self, notify: Callable[[Event], None]) -> None:
-        self._notify = notify
+        self._listener: Callable[[Event], None] | None = notify
         self._lock = threading.RLock()
         self._generation = self._oldest_wanted = 0
         self._orders = Orders()
@@ -27,7 +27,7 @@ class Player:
         self._opening: Capture | None = None
         self._captures: list[Capture] = []
         self._newest: Picture | None = None
-        self.worker = Worker(notify, self._publish)
+        self.worker = Worker(self._notify, self._publish)
         self.worker.start()
 
     def open(self, opener: Opener, frame: int = 0, play: bool = True, persist: bool = False) -> None:
@@ -80,10 +80,15 @@ class Player:
         return ended.generation == self._generation
 
     def close(self) -> None:
+        self._listener = None
         self.release()
         self.worker.stop()
         for capture in self._captures:
             capture.join(_CLOSING_SECONDS)
+
+    def _notify(self, event: Event) -> None:
+        if listener := self._listener:
+            listener(event)
 
     def _order(self, **changes: Any) -> None:
         with self._lock:

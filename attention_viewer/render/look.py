@@ -58,7 +58,7 @@ GAZE_LAYERS = frozenset({"gaze", "human"})
 class Look(Struct, frozen=True):
     layers: frozenset[str] = frozenset({"heatmap", "marker", "areas", "outlines", "gaze"})
     colour_map: ColourMap = "inferno"
-    opacity: Annotated[float, Meta(ge=0, le=1)] = 0.75
+    opacity: Annotated[float, Meta(ge=0, le=1)] = 0.65
 
     def __post_init__(self) -> None:
         if unknown := self.layers - LAYERS.keys():

@@ -8,17 +8,7 @@ from attention_viewer.gui.dialogs.fitting import FitDialog, ScoresDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
 from attention_viewer.project import read_stimuli
 from scripts.driver import until
-
-
-def write_gaze(path, subjects="abc", scale=1):
-    """Everyone looks at the red corner and the far corner in turn."""
-    random, rows = np.random.default_rng(0), ["subject,frame,x,y"]
-    for subject in subjects:
-        for start in range(0, 90, 10):
-            x, y = (np.array((20, 12) if start % 20 else (140, 80)) + random.normal(0, 2, 2)) * scale
-            rows += [f"{subject},{frame},{x:.1f},{y:.1f}" for frame in range(start, start + 9)]
-    path.write_text("\n".join(rows))
-    return path
+from tests.media import write_gaze
 
 
 def bring(app, path):

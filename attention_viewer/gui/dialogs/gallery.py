@@ -44,6 +44,10 @@ def rank_photos(
             probability = classifier.probability_map(frame.image)
             small = shrunk(frame.image, (2 * _TILE[0], 2 * _TILE[1]))
             shown = np.where(cut_out(small, probability, threshold)[..., 3:] > 0, small, small // 8 + 22)
+            spare = np.subtract(_TILE[::-1], np.divide(shown.shape[:2], 2))[:, None]
+            shown = np.pad(
+                shown, [*np.hstack([np.floor(spare), np.ceil(spare)]).astype(int), (0, 0)], constant_values=22
+            )
             jpeg = cv2.imencode(".jpg", shown[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
             tiles.append(Tile(frame.index, frame.name, match_score(probability), jpeg))
         return photos.problems

@@ -139,7 +139,7 @@ class GazeImport(Dialog):
             self._names,
         )
         samples = sum(len(stimulus.gaze) for stimulus in study.stimuli)
-        found = f"{samples:,} samples, {len(trial.subjects)} subjects, {len(study.stimuli)} stimuli"
+        found = f"{samples:,} samples · subjects: {len(trial.subjects)} · stimuli: {len(study.stimuli)}"
         self._format.setText(f"{preview.format_name}: {found}" if preview else found)
         if preview:
             self.raw.set_titles(preview.columns[:40], stretch=False)

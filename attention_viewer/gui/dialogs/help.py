@@ -45,7 +45,7 @@ class About(Dialog):
             column(
                 row(logo, label(f"Attention Viewer {__version__}", "title"), None, spacing=12),
                 label(
-                    "It predicts where people will look. No eyes are tracked, and nothing is sent out.",
+                    "It predicts where people will look, on this computer alone.",
                     wrap=True,
                 ),
                 *credits,

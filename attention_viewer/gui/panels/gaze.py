@@ -44,7 +44,7 @@ class GazePanel(Panel):
         self.score.setToolTip(
             tip("How far above its average the prediction is where people looked. 0 is chance.")
         )
-        self.plot = Plot("NSS", {"nss": colour("accent")}, {0: "0", 3: "3", 6: "6"})
+        self.plot = Plot("NSS", {"nss": colour("accent")}, {0: "0", 5: "5", 10: "10"})
         self.plot.setFixedHeight(90)
         self.verdict = label(role="hint")
         teach = "Fixations become important points and saccades become saccade points, in a new label set."
@@ -123,7 +123,7 @@ class GazePanel(Panel):
 
     def _note(self) -> None:
         if (scene := self.session.playback.scene) and scene.gaze:
-            self._history.add(scene, float("nan") if scene.gaze.nss is None else min(scene.gaze.nss, 6.8))
+            self._history.add(scene, float("nan") if scene.gaze.nss is None else min(scene.gaze.nss, 11))
 
     def _import_folder(self) -> None:
         if folder := self._picker.folder("Import a folder of recordings"):

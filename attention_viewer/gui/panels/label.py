@@ -80,7 +80,7 @@ class LabelPanel(Panel):
             self.table,
         )
         self.follow(session.teaching.changed, session.playback.opened)
-        session.labelling.changed.connect(self._select_awaited)
+        session.labelling.changed.connect(self._labels_changed)
 
     def suggest(self) -> None:
         self._bring_up()
@@ -159,11 +159,13 @@ class LabelPanel(Panel):
     def _go(self, index: QModelIndex) -> None:
         media, labels, number = self.rows.at(index.row())
         self._to_select = (labels.key, number) if self.rows.by_point else None
-        self._select_awaited()
+        self._labels_changed()
         self.session.show_frame(media, labels.frame)
 
-    def _select_awaited(self) -> None:
+    def _labels_changed(self) -> None:
         labelling, awaited = self.session.labelling, self._to_select
+        if not (labelling.labels and any(point.origin == "model" for point in labelling.labels.points)):
+            self.session.notices.clear("suggested")  # Moving on keeps them.
         if awaited and labelling.labels and labelling.labels.key == awaited[0]:
             self._to_select = None
             labelling.select(frozenset({awaited[1]}) & frozenset(range(len(labelling.labels.points))))

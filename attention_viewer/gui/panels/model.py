@@ -25,10 +25,9 @@ class ModelPanel(Panel):
                 groups.setdefault(control.group, []).append(self._control(name))
         main, *others = groups
         self._groups = {title: boxed(column(label(title, "heading"), *groups[title])) for title in others}
-        self._more = check("Show every parameter", lambda _: self.refresh())
         self.reset = self.button("Reset", self._reset, "Back to the fitted defaults.")
         files = self.button("Load…", self._load), self.button("Save…", self._save, "For use with --settings.")
-        self.fill(*groups[main], row(self.reset, *files), self._more, *self._groups.values(), None)
+        self.fill(*groups[main], row(self.reset, *files), *self._groups.values(), None)
 
     def refresh(self) -> None:
         settings = self.session.workspace.document.settings
@@ -36,8 +35,7 @@ class ModelPanel(Panel):
             value = getattr(settings, name)
             control.setChecked(value) if isinstance(control, QCheckBox) else control.show_value(value)
         for title, group in self._groups.items():
-            applies = settings.saliency == "itti" or not title.startswith("Itti")
-            group.setVisible(self._more.isChecked() and applies)
+            group.setVisible(settings.saliency == "itti" or not title.startswith("Itti"))
 
     def _control(self, name: str) -> QWidget:
         described, default, change = CONTROLS[name], getattr(Settings(), name), partial(self._change, name)

@@ -167,6 +167,6 @@ class TrainPanel(Panel):
 
     def _save_classifier(self) -> None:
         if (
-            path := self._picker.target("Save the classifier", "classifier.avnet")
+            path := self._picker.target("Save the classifier", "classifier.json")
         ) and self.session.teaching.classifier:
             self.session.teaching.classifier.save(path)
