@@ -16,7 +16,7 @@ from attention_viewer.regions.network import Network, Recipe
 _TILE = 32
 _TILES = 88
 """The backbone's input has about the area of 352×256, in whole tiles."""
-_LENGTHS = {"meaning": 3.0, "parts": 1.2, "texture": 0.6}
+_LENGTHS = {"meaning": 2.3, "parts": 1.6, "texture": 0.6}
 """The backbone's outputs, and the length to which each is scaled: its say in the result."""
 _COLOUR_LENGTH = 1.1
 _COLOUR_WAVES = np.array(
@@ -28,7 +28,7 @@ _COLOUR_WAVES = np.array(
     np.float32,
 ) / np.float32(45)
 """Sines and cosines of these mixtures make near colours alike and far ones unrelated."""
-_CONTEXT_STEP = 5
+_CONTEXT_STEP = 3
 
 
 class DeepFeatures:

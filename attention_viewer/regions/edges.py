@@ -19,7 +19,7 @@ _COLOUR_TOLERANCE = 15.0
 _SUREST_LOGIT = 4.0
 _LEAST_SUPPORT = 0.4
 _PALETTE_BINS = 16
-_PALETTE_SAY = 0.8
+_PALETTE_SAY = 0.5
 _CLICK_SAY = 3.0
 _CLICK_REACH = 0.15
 """As a share of the frame's mean side."""
@@ -73,7 +73,7 @@ def snapped(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
     if marks is not None:
         logits += _CLICK_SAY * _click_votes(pyramid[0], marks)
     sides = _sides(logits + _PALETTE_SAY * _palette_logits(pyramid[0], logits), pyramid, marks)
-    support = cv2.resize(logits, size_of(sides))
+    support: Array = cv2.resize(logits, size_of(sides))
     support *= sides
     support.clip(0, None, out=support)
     support += _LEAST_SUPPORT
