@@ -64,7 +64,8 @@ def test_later_frames_recover_from_flat_ones(either, level):
         assert_valid(model.step(scenes.blank(level), frame / 30), scenes.SIZE)
     for frame in range(10, 20):
         result = model.step(scenes.disc(LEFT), frame / 30)
-    assert mass_near(result.density, LEFT) > 0.3
+    assert np.linalg.norm(np.subtract(result.peak_point, LEFT)) < 25
+    assert mass_near(result.density, LEFT) > 0.2  # Four times that circle's share of the frame.
 
 
 @settings(derandomize=True, deadline=None, max_examples=20)
