@@ -45,13 +45,14 @@ def files(tmp_path, monkeypatch):
     for folder in ("photos", "clips", "study", "exports", "stimuli"):
         Path(folder).mkdir()
     write_video("clip.mp4", 90)
-    for copy in ("advert.mp4", "clips/a.mp4", "study/clip.mp4", "stimuli/clip.mp4"):
+    for copy in ("advert.mp4", "clips/a.mp4", "study/clip.mp4"):
         shutil.copy("clip.mp4", copy)
     for name in ("photo.jpg", "photos/b.jpg"):
         PIL.Image.fromarray(numbered(1)).save(name)
     for name in ("clip.gaze.csv", "study/clip.gaze.csv"):
         write_gaze(Path(name))
     write_gaze(Path("exports/clip.csv"), scale=11.25)
+    write_video("stimuli/clip.mp4", [numbered(index, (160, 90)) for index in range(90)])
     Path("exports/p01.asc").write_text(samples.asc())
     Path("export.tsv").write_text(samples.tobii())
     Path("lab.csv").write_text("".join(f"{n * 10},{100 + n},200,1\n" for n in range(50)))

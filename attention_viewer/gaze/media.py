@@ -13,6 +13,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.convert import Target
 from attention_viewer.gaze.formats.columns import MEDIA_NAME
 from attention_viewer.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, open_source
+from attention_viewer.sources.images import image_size
 
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
@@ -32,6 +33,8 @@ def files_in(places: Iterable[str | os.PathLike[str]], suffixes: frozenset[str])
 
 
 def target_of(path: Path) -> Target:
+    if path.suffix.lower() in (".jpg", ".jpeg"):  # A study may have hundreds, and their headers are enough.
+        return Target(image_size(path))
     with open_source(path) as source:
         if source.is_still:
             return Target(source.size)

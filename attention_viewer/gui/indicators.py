@@ -108,7 +108,7 @@ class Indicators(QWidget):
         result = scene.attention if scene else None
         self.gauge.show_share(result.active_share if result else None)
         self._focus.setText(f"— Focus {result.concentration:.0%}" if result else "— Focus")
-        if self.isVisible() and self._playback.is_ready:
+        if self.isVisible():
             self._history.draw(self.plot, "active", "focus")
 
 

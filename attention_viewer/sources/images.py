@@ -2,15 +2,17 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
 from natsort import natsorted, ns
-from PIL import ImageCms, ImageOps
+from PIL import ExifTags, ImageCms, ImageOps
 
-from attention_viewer.arrays import Array, Image
+from attention_viewer.arrays import Array, Image, Size, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
 from attention_viewer.sources.base import MAX_PIXELS
@@ -41,6 +43,15 @@ def read_image(path: PathLike) -> Image:
     return _decoded(Path(path), Path(path).name)
 
 
+def image_size(path: PathLike) -> Size:
+    """The size that `read_image` gives. For a JPEG, only the header is read."""
+    with _opened(Path(path), Path(path).name) as picture:
+        if picture.format != "JPEG":
+            return size_of(read_image(path))
+        is_turned = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return picture.size[::-1] if is_turned else picture.size
+
+
 def decode_image(data: bytes, name: str) -> Image:
     return _decoded(io.BytesIO(data), name)
 
@@ -51,12 +62,18 @@ def encode_png(image: Array) -> bytes:
 
 
 def _decoded(file: Path | io.BytesIO, name: str) -> Image:
+    with _opened(file, name) as picture:
+        ImageOps.exif_transpose(picture, in_place=True)
+        return np.array(_as_rgb(picture))
+
+
+@contextmanager
+def _opened(file: Path | io.BytesIO, name: str) -> Iterator[PIL.Image.Image]:
     try:
         with PIL.Image.open(file, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise PIL.Image.DecompressionBombError
-            ImageOps.exif_transpose(picture, in_place=True)
-            return np.array(_as_rgb(picture))
+            yield picture
     except PIL.Image.DecompressionBombError:
         raise AttentionViewerError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
     except PIL.UnidentifiedImageError:

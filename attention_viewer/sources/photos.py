@@ -10,7 +10,7 @@ from attention_viewer.arrays import Image, Size, resized, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.sources.addresses import locate
 from attention_viewer.sources.base import Frame, Recording
-from attention_viewer.sources.images import read_image
+from attention_viewer.sources.images import image_size, read_image
 
 SLIDE_SECONDS = 3.0
 """Stills are timed as a slide show. The gap is long enough for the model to start afresh on each."""
@@ -31,7 +31,7 @@ class Photos(Recording):
         """The size of the first readable photo."""
         for path in self.paths:
             try:
-                return size_of(read_image(path))
+                return image_size(path)
             except AttentionViewerError:
                 if len(self) == 1:
                     raise

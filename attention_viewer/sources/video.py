@@ -1,7 +1,9 @@
 """Video files, with exact seeking."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 import av
@@ -15,6 +17,9 @@ from attention_viewer.sources.upright import Upright
 from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
 
 _Decoded = tuple[int, av.VideoFrame]
+
+_RECENT_PIXELS = 16_000_000
+"""A few decoded frames are kept, so that a step back need not start from the keyframe."""
 
 
 def open_container(path: Path) -> InputContainer:
@@ -39,6 +44,9 @@ class Video(Recording):
         self._shown: _Decoded | None = None
         self._ahead: _Decoded | None = None
         self._closed = self._damaged = False
+        self._recent: deque[_Decoded] = deque()
+        self._needed_from = -inf
+        """Earlier frames are decoded only if later ones depend on them."""
         self.path = path
         self._container = open_container(path)
         try:
@@ -56,8 +64,11 @@ class Video(Recording):
         if self._closed:
             raise ValueError(f"{self.name} is closed.")
         stamp = int(self._index.stamps[index])
-        self._decode_to(stamp)
-        found = self._shown or self._ahead
+        found = next((decoded for decoded in self._recent if decoded[0] == stamp), None)
+        if found is None:
+            self._needed_from = int(self._index.stamps[max(index - 1, 0)])
+            self._decode_to(stamp)
+            found = self._shown or self._ahead
         if found is None:
             raise AttentionViewerError(f"Cannot read frame {index} of {self.name}.")
         if found[0] != stamp or found[1].is_corrupt:
@@ -66,6 +77,7 @@ class Video(Recording):
 
     def close(self) -> None:
         self._closed = True
+        self._recent.clear()
         self._decoded = iter(())
         self._container.close()
 
@@ -82,6 +94,7 @@ class Video(Recording):
             raise AttentionViewerError(f"{self.name} holds no frame that can be decoded.")
         self._upright = Upright(self._stream, self._ahead[1])
         self.size = self._upright.size
+        self._recent = deque(maxlen=min(30, 1 + _RECENT_PIXELS // (self.size[0] * self.size[1])))
         self.times = self._index.times
         self.fps = (len(self) - 1) / float(self.times[-1]) if len(self) > 1 else 30.0
         if self._index.cut_short:
@@ -109,6 +122,7 @@ class Video(Recording):
                 if key <= back or (self._ahead is not None and self._ahead[0] <= stamp):
                     break
         while self._ahead is not None and self._ahead[0] <= stamp:
+            self._recent.append(self._ahead)
             self._shown, self._ahead = self._ahead, next(self._decoded, None)
 
     def _restart(self, keyframe: int | None) -> None:
@@ -134,11 +148,15 @@ class Video(Recording):
     def _frames(self, after_seek: bool) -> Iterator[_Decoded]:
         count = 0
         first_clean: int | None = None
+        may_skip = self._stream.codec_context.name == "h264" and not self._index.counted
         for packet in self._packets():
             if after_seek and first_clean is None:
                 if packet is None or not packet.is_keyframe:
                     continue
                 first_clean = packet.pts
+            if may_skip:
+                early = packet is not None and packet.pts is not None and packet.pts < self._needed_from
+                self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
             try:
                 frames = self._stream.decode(packet)
             except av.FFmpegError:

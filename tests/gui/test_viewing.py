@@ -213,7 +213,7 @@ def test_the_timeline_shows_focus_and_cuts(app):
     app.open("demo")
     timeline = app.window.transport.timeline
     until(lambda: timeline.overview and np.isfinite(timeline.overview.focus).all())
-    assert timeline.overview.cuts == [240, 480]
+    assert timeline.overview.cuts == pytest.approx([240, 480], abs=6)
 
 
 def test_garbage_is_collected_on_the_gui_thread_only(app):

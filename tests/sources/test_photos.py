@@ -32,6 +32,7 @@ def test_exif_rotation(tmp_path):
     exif[0x0112] = 6
     PIL.Image.fromarray(np.rot90(numbered(77))).save(tmp_path / "a.jpg", exif=exif)
     assert number_of(read_image(tmp_path / "a.jpg")) == 77
+    assert images.image_size(tmp_path / "a.jpg") == (160, 96)
 
 
 @pytest.fixture

@@ -8,7 +8,15 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit
 
-from attention_viewer.analysis.figures import ERROR_NOTE, EXTRAPOLATED_NOTE, FIGURES, AreaFigures, figure_text
+from attention_viewer.analysis.accuracy import measured_accuracy
+from attention_viewer.analysis.figures import (
+    ERROR_NOTE,
+    EXTRAPOLATED_NOTE,
+    FIGURES,
+    AreaFigures,
+    Figures,
+    figure_text,
+)
 from attention_viewer.gui.canvas import Canvas
 from attention_viewer.gui.commands import Commands
 from attention_viewer.gui.measures import Measures
@@ -18,6 +26,7 @@ from attention_viewer.gui.session import Session
 from attention_viewer.gui.tools.areas import AreaTool
 from attention_viewer.gui.widgets import TextTable, action_button, boxed, column, configured, label, row, tip
 from attention_viewer.labels import Area, Shape
+from attention_viewer.render.scene import PlacedArea
 
 if TYPE_CHECKING:
     from attention_viewer.analysis.running import Totals
@@ -108,22 +117,21 @@ class AreasPanel(Panel):
             _TOOLS[tool.shape][2] if areas or tool.shape else "Choose a shape, and draw it on the picture."
         )
         with QSignalBlocker(self.list):
-            rows = []
-            for area in areas:
-                now = placed.get(area.id)
-                relative = now.share / now.size if now and now.size else None
-                rows.append(
-                    (
-                        area.name,
-                        figure_text("share", now.share if now else None),
-                        figure_text("relative", relative),
-                    )
-                )
-            self.list.show_rows(rows)
+            self.list.show_rows([(area.name, *self._live_figures(placed.get(area.id))) for area in areas])
             self.list.selectRow(areas.index(tool.selected)) if tool.selected else self.list.clearSelection()
         self._details.setVisible(tool.selected is not None)
         if tool.selected:
             self._show_details(tool.selected)
+
+    def _live_figures(self, placed: PlacedArea | None) -> list[str]:
+        source = self.session.playback.source
+        if not (placed and placed.size and source):
+            return ["–", "–"]
+        now = Figures(placed.share, placed.share / placed.size)
+        error = measured_accuracy(self.session.inputs.settings.saliency, source.is_still).error_of(
+            now, placed.size
+        )
+        return [figure_text(name, getattr(now, name), getattr(error, name)) for name in ("share", "relative")]
 
     def _show_details(self, area: Area) -> None:
         playback, summary = self.session.playback, self._measures.summary
