@@ -48,14 +48,17 @@ def import_labels(project: Project, path: PathLike, nearby: Mapping[str, str] | 
     table = read_table(path, _is_header, "source, x, y and kind", SIZE_LIMIT)
     scratch = Project(project.document)
     grouped: dict[tuple[str, str, int], list[tuple[int, Point]]] = {}
+    sets = {label_set.name.casefold(): label_set for label_set in project.document.work.label_sets}
     finder = _Finder(scratch, Path(path), nearby or {})
     for line, set_name, source, frame, *fields in _rows(table, project.document.label_set.name).iter_rows():
         media, _ = finder.find(source, frame, line)
-        grouped.setdefault((set_name, media.name, max(frame, 0)), []).append((line, Point(*fields)))
-    sets = {label_set.name: label_set for label_set in project.document.work.label_sets}
+        sets.setdefault(set_name.casefold(), LabelSet(new_id(), set_name))
+        grouped.setdefault((set_name.casefold(), media.name, max(frame, 0)), []).append(
+            (line, Point(*fields))
+        )
     changed: dict[str, list[FrameLabels]] = {}
     for (set_name, source, frame), rows in grouped.items():
-        label_set = sets.setdefault(set_name, LabelSet(new_id(), set_name))
+        label_set = sets[set_name]
         media, size = finder.find(source, frame, rows[0][0])
         for line, point in rows:
             if not (0 <= point.x <= size[0] and 0 <= point.y <= size[1]):
@@ -154,6 +157,9 @@ class _Finder:
         return media, size
 
     def _register(self, name: str) -> Media:
+        alike = {media for known, media in self._media.items() if known.casefold() == name.casefold()}
+        if len(alike) == 1:
+            return alike.pop()
         parts = PureWindowsPath(name)
         candidates = [self._table.parent / parts.name]
         if not parts.anchor:

@@ -35,6 +35,15 @@ def test_exact_round_trip_with_names_and_real_frames(tmp_path):
     assert points(project.document) == before
 
 
+def test_letter_case_in_names_makes_no_new_set_or_source(tmp_path):
+    project = sample_project(tmp_path)
+    (table := tmp_path / "labels.csv").write_text(
+        "set,source,x,y,kind\n'=GRÖSSE,PHOTO.PNG,5,5,gaze\n", "utf-8"
+    )
+    import_labels(project, table)
+    assert len(points(project.document)["=Größe", "photo.png", 0]) == 3
+
+
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     sample_project(tmp_path)
     (table := tmp_path / "labels.csv").write_text(
