@@ -9,8 +9,8 @@ from attention_viewer.arrays import Array, Image, size_of
 from attention_viewer.networks.framing import cell_places
 from attention_viewer.networks.motion import MotionCues
 
-_LOOK_INTERVAL = 0.09
-"""The network looks afresh about ten times a second. In between, optical flow carries its maps along."""
+_LOOK_INTERVAL = 0.155
+"""The network looks afresh about six times a second. In between, optical flow carries its maps along."""
 
 
 class Evidence(NamedTuple):
