@@ -1,11 +1,13 @@
 """Starting the program."""
 
+import ctypes
 import gc
 import logging
 import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 
 import cv2
 from PySide6.QtCore import QObject, QTimer
@@ -16,6 +18,8 @@ from attention_viewer.gui.theme import apply_theme
 from attention_viewer.gui.window import Window
 from attention_viewer.settings import Settings
 from attention_viewer.sources import DEMO
+
+_ARENA_MAX = -8
 
 
 class Collector(QObject):
@@ -48,6 +52,10 @@ def prepare(app: QApplication) -> None:
     # Our threads fill the cores already, and each must get its turn well within a frame.
     cv2.setNumThreads(1)
     sys.setswitchinterval(0.001)
+    if sys.platform == "linux":
+        # glibc gives each thread a heap, and what one frees no other can use. One heap saves about 50 MB.
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_ARENA_MAX, 1)
 
 
 def run(location: str | None, settings: Settings | None) -> int:

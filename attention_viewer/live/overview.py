@@ -12,6 +12,7 @@ from attention_viewer.progress import Progress
 from attention_viewer.settings import Settings
 
 _SAMPLES_A_SECOND = 10
+_SIDE = 480
 _REST_WHILE_BUSY = 5
 """While the window plays, each moment of work is followed by this many of rest."""
 
@@ -30,6 +31,7 @@ class Overview:
 
         model = AttentionModel(settings.replace(particles=1))
         with opener() as source:
+            source.economise(_SIDE)
             stride = max(1, round(source.fps / _SAMPLES_A_SECOND))
             for index in range(0, len(source), stride):
                 began = time.perf_counter()

@@ -17,5 +17,9 @@ def load_network(name: str) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    weights = (WEIGHTS / f"{name}.onnx").read_bytes()
-    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+    options.enable_mem_pattern = (
+        False  # It would hold a second copy of the working memory, and is no quicker.
+    )
+    return onnxruntime.InferenceSession(
+        str(WEIGHTS / f"{name}.onnx"), options, providers=["CPUExecutionProvider"]
+    )

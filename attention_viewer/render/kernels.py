@@ -11,9 +11,11 @@ def _tint(pixels: Array, levels: Array, table: Array) -> None:
     # Red and blue share one multiplication, in alternate bytes of a word.
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
-            colour, pixel = table[levels[y, x]], pixels[y, x]
+            colour = table[levels[y, x]]
             alpha = colour >> 24
-            keep = 256 - alpha
+            if alpha == 0:
+                continue
+            pixel, keep = pixels[y, x], 256 - alpha
             outer = ((pixel & 0xFF00FF) * keep + (colour & 0xFF00FF) * alpha) >> 8
             green = ((pixel & 0xFF00) * keep + (colour & 0xFF00) * alpha) >> 8
             pixels[y, x] = (outer & 0xFF00FF) | (green & 0xFF00) | 0xFF000000

@@ -57,6 +57,9 @@ class Source(ABC):
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
         """The frames from `start` up to, but without, `stop`."""
 
+    def economise(self, side: int) -> None:  # noqa: B027  Only video has anything to save.
+        """For background work: use less memory and one thread. Frames may then be as small as `side`."""
+
     def close(self) -> None:  # noqa: B027  Most sources hold nothing open.
         """Release the file or device."""
 

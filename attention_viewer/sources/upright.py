@@ -6,7 +6,7 @@ import numpy as np
 from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
 
-from attention_viewer.arrays import Image, Size
+from attention_viewer.arrays import Image, Size, fitted
 
 _FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}
 
@@ -26,6 +26,10 @@ class Upright:
         self._transposed = abs(b) > abs(a)
         self._flip = _FLIP_CODES.get((c < 0, b < 0) if self._transposed else (a < 0, d < 0))
 
+    def limit(self, side: int) -> None:
+        if max(self._width, self._height) > side:
+            self._width, self._height = fitted((self._width, self._height), (side, side))
+
     @property
     def size(self) -> Size:
         return (self._height, self._width) if self._transposed else (self._width, self._height)
@@ -37,4 +41,5 @@ class Upright:
             image = cv2.transpose(image)
         if self._flip is not None:
             image = cv2.flip(image, self._flip)
-        return np.ascontiguousarray(image)
+        # Kept for long, FFmpeg's aligned buffers fragment the heap, so the frame gets memory of its own.
+        return image if image.flags.owndata else image.copy()

@@ -1,5 +1,6 @@
 """Video files, with exact seeking."""
 
+import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +20,9 @@ from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
 _Decoded = tuple[int, av.VideoFrame]
 
 _RECENT_PIXELS = 16_000_000
-"""A few decoded frames are kept, so that a step back need not start from the keyframe."""
+"""Once a reader steps back, this much is kept, so that the next step need not start from the keyframe."""
+_MOST_THREADS = 4
+"""Each holds frames of its own."""
 
 
 def open_container(path: Path) -> InputContainer:
@@ -44,7 +47,9 @@ class Video(Recording):
         self._shown: _Decoded | None = None
         self._ahead: _Decoded | None = None
         self._closed = self._damaged = False
-        self._recent: deque[_Decoded] = deque()
+        self._recent: deque[_Decoded] = deque(maxlen=3)
+        self._threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        self._last_read = -1
         self._needed_from = -inf
         """Earlier frames are decoded only if later ones depend on them."""
         self.path = path
@@ -66,14 +71,25 @@ class Video(Recording):
         stamp = int(self._index.stamps[index])
         found = next((decoded for decoded in self._recent if decoded[0] == stamp), None)
         if found is None:
-            self._needed_from = int(self._index.stamps[max(index - 1, 0)])
+            lead = 1
+            if 0 < self._last_read - index <= 2:
+                self._recent = deque(maxlen=min(30, 3 + _RECENT_PIXELS // (self.size[0] * self.size[1])))
+                lead = self._recent.maxlen or lead
+            self._needed_from = int(self._index.stamps[max(index - lead, 0)])
             self._decode_to(stamp)
             found = self._shown or self._ahead
+        self._last_read = index
         if found is None:
             raise AttentionViewerError(f"Cannot read frame {index} of {self.name}.")
         if found[0] != stamp or found[1].is_corrupt:
             self._report_damage(index)
         return Frame(index, float(self.times[index]), self._upright(found[1]))
+
+    def economise(self, side: int) -> None:
+        self._threads, self._recent = 1, deque(maxlen=0)
+        self._upright.limit(side)
+        self.size = self._upright.size
+        self._restart(None)
 
     def close(self) -> None:
         self._closed = True
@@ -94,7 +110,6 @@ class Video(Recording):
             raise AttentionViewerError(f"{self.name} holds no frame that can be decoded.")
         self._upright = Upright(self._stream, self._ahead[1])
         self.size = self._upright.size
-        self._recent = deque(maxlen=min(30, 1 + _RECENT_PIXELS // (self.size[0] * self.size[1])))
         self.times = self._index.times
         self.fps = (len(self) - 1) / float(self.times[-1]) if len(self) > 1 else 30.0
         if self._index.cut_short:
@@ -136,7 +151,7 @@ class Video(Recording):
             self._container.close()
             self._container = fresh
             self._stream = next(stream for stream in fresh.streams.video if stream.index == number)
-            self._stream.thread_type = "AUTO"
+            self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", self._threads
         else:
             try:
                 self._container.seek(keyframe, stream=self._stream)
