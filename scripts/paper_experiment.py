@@ -41,7 +41,7 @@ def shortened(take: Take) -> Take:
 
 
 def with_eye_movements(takes: list[Take]) -> Settings:
-    """Fitted once a fold, and shared by the stochastic models as in the paper."""
+    """Fitted once a fold, and shared by the stochastic models."""
     stages = Stages(None)
     return stages.pace(takes, stages.steps(takes, START, no_progress), no_progress)
 
