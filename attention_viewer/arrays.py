@@ -20,7 +20,7 @@ def checked_image(image: object) -> Image:
     array = np.asarray(image)
     if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or array.size == 0:
         raise AttentionViewerError(
-            f"An image must be a uint8 RGB array of shape (height, width, 3), not {array.dtype} {array.shape}."
+            f"An image must be a uint8 RGB array, (height, width, 3), not {array.dtype} {array.shape}."
         )
     return np.ascontiguousarray(array)
 
@@ -36,7 +36,7 @@ def fitted(size: Size, bounds: Size) -> Size:
 
 
 def resized(image: Array, size: Size) -> Array:
-    """Scale without aliasing. Halving in steps is many times quicker than one `INTER_AREA` at an odd ratio."""
+    """Scale without aliasing. Halving in steps is far quicker than one `INTER_AREA` at an odd ratio."""
     width, height = size
     while image.shape[1] > 2 * width and image.shape[0] > 2 * height:
         half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2

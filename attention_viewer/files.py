@@ -1,7 +1,9 @@
 """Reading and writing users' files safely."""
 
+import errno
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,9 +21,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
     final = Path(path).resolve()
     temporary = final.with_name(f".{secrets.token_hex(4)}.part{final.suffix}")
     try:
+        if final.exists() and not os.access(final, os.W_OK):  # A rename would get past this.
+            raise PermissionError(errno.EACCES, "the file is read-only")
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(OSError):
+            shutil.copymode(final, temporary)
         temporary.replace(final)
     except OSError as error:
         raise AttentionViewerError(f"Cannot write {path}: {error.strerror or error}.") from error

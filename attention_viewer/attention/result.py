@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_viewer.arrays import Array, Size
+from attention_viewer.attention.grid import VIEWING_TICKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,10 @@ class AttentionResult:
     """For a photo, float32 (ticks, n, 2): `particles` at every tick so far."""
     scanpath_active: Array | None = None
     """For a photo, bool (ticks, n)."""
+
+    @property
+    def is_whole_viewing(self) -> bool:
+        return self.scanpaths is not None and len(self.scanpaths) == VIEWING_TICKS
 
     @property
     def active_share(self) -> float:

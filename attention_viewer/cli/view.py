@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -23,11 +24,12 @@ def view(source: str | None, settings_file: Path | None, saliency: str | None) -
 
     if source and not (source == DEMO or is_camera(source) or is_stream(source) or os.path.exists(source)):  # noqa: PTH110
         raise AttentionViewerError(f"{source} does not exist, and is not a command. See --help.")
-    settings = chosen_settings(settings_file, saliency) if settings_file or saliency else None
+    adjust = partial(chosen_settings, settings_file, saliency)
+    adjust()  # A bad file is reported here, before the window opens.
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
         raise AttentionViewerError("There is no display to open the window on. `analyze` works without one.")
     from attention_viewer.gui.app import run
 
-    sys.exit(run(source, settings))
+    sys.exit(run(source, adjust))

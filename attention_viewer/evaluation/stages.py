@@ -16,6 +16,8 @@ from attention_viewer.progress import Progress
 from attention_viewer.settings import CHANNELS, CONTROLS, Settings
 
 _NOISE_TICKS = 600
+_LEAST_DRIFT = 0.007
+"""Trackers often export a fixation as one point. Viewers fitted to that could not follow a moving thing."""
 _FEWEST_STEPS = 100
 _FEWEST_SACCADES = 20
 _WEIGHT_RANGE = (0.4, 4.0)
@@ -66,6 +68,7 @@ class Stages:
         if likelihood.steps < _FEWEST_STEPS:
             return settings
         ranges = whole_range(*_STEP_PARAMETERS)
+        ranges["passive_width"] = _LEAST_DRIFT, ranges["passive_width"][1]
         return maximised(likelihood, settings, ranges, 250, self._reporter("eye movements", progress))
 
     def pace(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:

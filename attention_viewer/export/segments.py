@@ -10,6 +10,7 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Image, size_of
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.export.staging import unique_name
 from attention_viewer.files import PathLike, as_cell, replacing
 from attention_viewer.progress import Progress, no_progress
 from attention_viewer.regions import RegionClassifier, cut_out, find_objects, match_score
@@ -18,8 +19,6 @@ from attention_viewer.sources import is_camera, is_stream, list_photos, open_sou
 
 TABLE = "ranking.csv"
 _KINDS = ("map", "mask", "cutout")
-_LONGEST_NAME = 200
-"""In bytes. It leaves room for a number and a kind within what file systems allow."""
 
 
 @dataclass(frozen=True)
@@ -96,24 +95,13 @@ def _job(location: PathLike, taken: set[str]) -> _Job:
     with open_source(location) as source:
         if Path(location).is_dir():
             inside: set[str] = set()
-            names = [_unique(photo.stem, inside) for photo in list_photos(location)]
-            parent = Path(_unique(source.name, taken))
+            names = [unique_name(photo.stem, inside) for photo in list_photos(location)]
+            parent = Path(unique_name(source.name, taken))
             return _Job(location, [parent / name for name in names])
-        stem = Path(_unique(Path(source.name).stem, taken))
+        stem = Path(unique_name(Path(source.name).stem, taken))
         if source.is_still:
             return _Job(location, [stem])
         return _Job(location, [stem / f"{index:06d}" for index in range(len(source))])
-
-
-def _unique(name: str, taken: set[str]) -> str:
-    """The name, numbered if it is taken. Letter case is ignored, as many file systems ignore it."""
-    name = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").strip(". ") or "image"
-    candidate, number = name, 1
-    while candidate.casefold() in taken:
-        number += 1
-        candidate = f"{name}-{number}"
-    taken.add(candidate.casefold())
-    return candidate
 
 
 def _files(stem: Path) -> tuple[Path, ...]:

@@ -1,7 +1,8 @@
 """Recorded gaze: reading trackers' exports, and what is done with the result. Names load on first use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from attention_viewer.lazy import lazy_names
 
 if TYPE_CHECKING:
     from attention_viewer.gaze.importer import Study
@@ -19,11 +20,16 @@ __all__ = [
     "preview_gaze", "read_gaze", "read_study", "split_subjects", "to_bytes", "training_points",
 ]  # fmt: skip
 
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        # Lightest first, so that the options load without polars.
-        for home in ("options", "table", "storage", "track", "reading", "study", "training"):
-            if hasattr(module := import_module(f"{__name__}.{home}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "importer": "Study",
+        "options": "FORMAT_NAMES ChoiceNeeded GazeOptions",
+        "reading": "Preview preview_gaze read_gaze",
+        "storage": "from_bytes to_bytes",
+        "study": "GAZE_SUFFIXES import_study read_study",
+        "table": "Stimulus fixations",
+        "track": "GazePoints GazeTrack human_density",
+        "training": "FramePoints split_subjects training_points",
+    },
+)

@@ -13,7 +13,7 @@ from attention_viewer.labels import Blob, FrameLabels
 from attention_viewer.live.messages import Picture
 from attention_viewer.project import Media
 from attention_viewer.project.document import STORED, new_id
-from attention_viewer.sources import Source, encode_png, locate
+from attention_viewer.sources import Source, encode_png, is_camera, locate
 from attention_viewer.sources.photos import Photos
 
 
@@ -87,7 +87,7 @@ class Labelling(QObject):
         if not source.is_live:
             return recorded_place(source, frame.index)
         if not (self._frozen and self._frozen[0] is frame):
-            name = f"{'Camera' if source.is_paced else 'Stream'} at {datetime.now():%H.%M.%S}"
+            name = f"{'Camera' if is_camera(source.location) else 'Stream'} at {datetime.now():%H.%M.%S}"
             self._frozen = frame, Place(STORED + new_id(), 0, name)
         return self._frozen[1]
 

@@ -49,7 +49,7 @@ class Projects:
         add("&Export labels…", self._export_labels)
 
     def new(self) -> None:
-        self._session.preferences.remember(self._workspace.document)
+        self._session.remember_choices()
         self._leave(partial(self._workspace.new, self._session.preferences.new_document()))
 
     def open(self, path: Path, as_copy: bool = False) -> None:
@@ -92,7 +92,7 @@ class Projects:
         unsaved, before = self._workspace.has_unsaved_work, self._workspace.project
         result = switch()
         if self._workspace.project is not before:
-            self._notices.clear("copy", "relink", "suggested", "recovery", "live")
+            self._notices.clear("copy", "relink", "suggested", "recovery", "live", "settings")
             if unsaved:
                 self._notices.tell("Your unsaved work is kept under File, Recover unsaved work.")
         return result

@@ -21,6 +21,7 @@ from attention_viewer.project.document import STORED, new_id
 from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import is_live, is_path, open_media
 from attention_viewer.render.look import ATTENTION_LAYERS, REGION_LAYERS, Look
+from attention_viewer.settings import Settings
 from attention_viewer.sources import Source, is_camera, open_source
 from attention_viewer.sources.camera import ask_permission
 from attention_viewer.sources.photos import Photos, Picture
@@ -92,6 +93,18 @@ class Session(QObject):
         name = frame.name if source.is_still else source.name
         return self.workspace.project.media_for(self.location, name, sequence_fps=_sequence_fps(source))
 
+    def swap_settings(self, settings: Settings, what: str) -> None:
+        """Replace them all. They may have taken minutes to fit, so the old ones are on offer for a while."""
+        project, old = self.workspace.project, self.workspace.document.settings
+        if settings != old:
+            project.update(settings=settings)
+            self.notices.tell(what, "settings", {"Undo": partial(project.update, settings=old)}, 15)
+
+    def remember_choices(self) -> None:
+        """A saved project's look and settings are its own."""
+        if self.workspace.autosave.path is None:
+            self.preferences.remember(self.workspace.document)
+
     def choose_subject(self, subject: str | None) -> None:
         self._subject = subject
         self._pass_on()
@@ -107,7 +120,7 @@ class Session(QObject):
         self._pass_on()
 
     def close(self) -> None:
-        self.preferences.remember(self.workspace.document)
+        self.remember_choices()
         self.workspace.autosave.close()
         self.jobs.close()
         self.teaching.close()

@@ -14,6 +14,7 @@ from attention_viewer.sources import Frame, Source
 _RETRY_SECONDS = 1.5
 _LOST_TIME = 1.0
 """A longer delay, as after the machine slept, is not caught up on."""
+_LONGEST_WAIT = 5.0
 _SKIP_AFTER = 0.05
 
 
@@ -83,11 +84,11 @@ class Capture(threading.Thread):
                 self._changed.wait_for(lambda: self._orders.stop, _RETRY_SECONDS)
 
     def _relay(self, source: Source) -> None:
-        """Frames that come early, as when a stream is really a file, wait for their time."""
+        """Early frames wait, as when a stream is really a file. Late ones go on, so no lag builds up."""
         self._run, self._problems_told, start = object(), 0, float("inf")
         for frame in source:
             now = time.perf_counter()
-            if not -_LOST_TIME < start + frame.time - now < 5 * _LOST_TIME or source.is_paced:
+            if source.is_paced or start + frame.time - now > _LONGEST_WAIT:
                 start = now - frame.time
             with self._changed:
                 if self._changed.wait_for(lambda: self._orders.stop, start + frame.time - now):

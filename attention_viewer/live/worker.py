@@ -1,9 +1,11 @@
 """The worker thread. It owns the model, and turns the newest frame into a picture."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -152,6 +154,7 @@ class Worker(threading.Thread):
 
     def _load_model(self) -> None:
         try:
+            _import_numba_without_blas()
             import attention_viewer.render.kernels  # noqa: F401
             from attention_viewer.analysis.scenes import SceneMaker
             from attention_viewer.attention import warm_up
@@ -166,6 +169,18 @@ class Worker(threading.Thread):
             self._maker = maker
             self.ask()
             self._notify(ModelReady())
+
+
+def _import_numba_without_blas() -> None:
+    """numba looks for SciPy's BLAS as it loads. No kernel uses it, and it would cost 25 MB."""
+    name = "scipy.linalg.cython_blas"
+    import_module("numba")
+    hidden = sys.modules.setdefault(name, None) is None  # type: ignore[arg-type]
+    try:
+        import_module("numba.np.arraymath")
+    finally:
+        if hidden:
+            sys.modules.pop(name, None)
 
 
 def _attends_differently(old: Inputs, new: Inputs) -> bool:

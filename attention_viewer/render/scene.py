@@ -11,8 +11,6 @@ from attention_viewer.sources import Frame
 if TYPE_CHECKING:  # The model loads numba, which the first picture must not wait for.
     from attention_viewer.attention import AttentionResult
 
-_VIEWING_TICKS = 90
-
 
 @dataclass(frozen=True, eq=False)
 class PlacedArea:
@@ -67,8 +65,7 @@ class Scene:
     @property
     def is_total(self) -> bool:
         """Whether it sums up a range or a photo's whole viewing, rather than showing one moment."""
-        paths = self.attention.scanpaths if self.attention else None
-        return self.summed is not None or (paths is not None and len(paths) == _VIEWING_TICKS)
+        return self.summed is not None or bool(self.attention and self.attention.is_whole_viewing)
 
     @property
     def density(self) -> Array | None:

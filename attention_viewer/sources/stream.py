@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterator
 from itertools import chain, islice
+from time import perf_counter
 
 import av
 
@@ -39,6 +40,8 @@ class Stream(Source):
         except BaseException:
             self._container.close()
             raise
+        self._has_no_clock = self._container.format.name == "mpjpeg"  # FFmpeg makes up its timestamps.
+        self.is_paced = self._has_no_clock or not url.lower().startswith(("http", "file"))
         self._upright = Upright(self._stream, first)
         self.size = self._upright.size
         self.fps = float(self._stream.guessed_rate or 30)
@@ -75,8 +78,9 @@ class Stream(Source):
     def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[Frame]:
         time, last = 0.0, None
         for index, frame in enumerate(frames):
+            stamp = perf_counter() if self._has_no_clock else frame.time
             if index:
-                step = frame.time - last if frame.time is not None and last is not None else 0
+                step = stamp - last if stamp is not None and last is not None else 0
                 time += step if 0 < step < TIMEOUT_SECONDS else 1 / self.fps  # Senders' clocks jump.
-            last = frame.time
+            last = stamp
             yield Frame(index, time, self._upright(frame))

@@ -10,9 +10,9 @@ from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 from PySide6.QtTest import QTest
 
 from attention_viewer import Settings, attention
-from attention_viewer.gui.app import Collector
 from attention_viewer.gui.dialogs.help import About, Keys
 from attention_viewer.gui.faults import Faults
+from attention_viewer.gui.memory import Collector
 from attention_viewer.live import capture
 from attention_viewer.project import read_document
 from attention_viewer.project.store import recoverable
@@ -89,6 +89,16 @@ def test_settings_act_on_a_paused_frame_and_reset(app, clip):
     app.press("Reset")
     until(lambda: len(app.playback.scene.attention.particles) == 2000)
     assert app.workspace.document.settings == Settings()
+    app.press("Undo", app.canvas)
+    assert app.workspace.document.settings.particles == 1
+
+
+def test_a_look_at_the_other_front_end_loses_no_tuning(app):
+    app.workspace.change_settings(decision_noise=7.0)
+    app.keys("Ctrl+2", "F6", "Tab", "Down")
+    assert app.workspace.document.settings == Settings(saliency="itti")
+    app.keys("Up")
+    assert app.workspace.document.settings == Settings(decision_noise=7.0)
 
 
 def test_stage_view_and_indicators(app):
@@ -226,6 +236,7 @@ def test_garbage_is_collected_on_the_gui_thread_only(app):
     busy.join()
     assert not freed_on and not gc.isenabled()
     collector.collect()
+    gc.unfreeze()
     assert freed_on == [threading.main_thread()]
 
 

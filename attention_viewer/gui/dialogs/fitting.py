@@ -88,7 +88,7 @@ class FitDialog(Dialog):
 
     def _use(self) -> None:
         if self.fit:
-            self.session.workspace.project.update(settings=self.fit.settings)
+            self.session.swap_settings(self.fit.settings, "The fitted settings are in use.")
         self.accept()
 
 

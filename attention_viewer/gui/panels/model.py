@@ -9,7 +9,7 @@ from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.pick import Picker, kinds
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import Choice, Slider, boxed, check, column, label, row, tip
-from attention_viewer.settings import CHOICES, CONTROLS, Settings
+from attention_viewer.settings import CHOICES, CONTROLS, FITTED_NAMES, Settings
 
 _TITLES = {"learned": "Learned network", "itti": "Itti (the paper's)"}
 
@@ -18,6 +18,9 @@ class ModelPanel(Panel):
     def __init__(self, session: Session, picker: Picker) -> None:
         super().__init__(session)
         self._picker = picker
+        self._set_aside: dict[str, dict[str, float]] = {}
+        """Each front end's parameters, so that a look at the other one loses no tuning."""
+        session.workspace.replaced.connect(lambda: self._set_aside.clear())
         self.controls: dict[str, Slider | Choice | QCheckBox] = {}
         groups: dict[str, list[QWidget]] = {}
         for name, control in CONTROLS.items():
@@ -60,14 +63,18 @@ class ModelPanel(Panel):
         return self.controls[name]
 
     def _change(self, name: str, value: Any) -> None:
-        self.session.workspace.change_settings(**{name: value})
+        workspace, settings = self.session.workspace, self.session.workspace.document.settings
+        self._set_aside[settings.saliency] = {each: getattr(settings, each) for each in FITTED_NAMES}
+        restored = self._set_aside.get(value, {}) if name == "saliency" else {}
+        workspace.change_settings(**restored, **{name: value})
 
     def _reset(self) -> None:
-        self.session.workspace.project.update(settings=Settings())
+        self._set_aside.clear()
+        self.session.swap_settings(Settings(), "The settings are back at their defaults.")
 
     def _load(self) -> None:
         if path := self._picker.file("Load settings", kinds("Settings", [".json"])):
-            self.session.workspace.project.update(settings=Settings.load(path))
+            self.session.swap_settings(Settings.load(path), f"Loaded {path.name}.")
 
     def _save(self) -> None:
         if path := self._picker.target("Save settings", "settings.json"):
