@@ -18,6 +18,7 @@ RESOURCES = Path(__file__).parents[1] / "resources"
 
 
 def save(app: Driver, name: str) -> None:
+    app.session.notices.clear(*app.session.notices.texts)
     idle(0.8)
     app.window.grab().save(str(path := RESOURCES / f"{name}.png"))
     PIL.Image.open(path).convert("RGB").save(path, optimize=True)
@@ -35,11 +36,9 @@ def main() -> None:
     app = Driver((1280, 720))
     app.open("demo")
     until(lambda: app.window.transport.timeline.overview and not app.session.jobs.running)
-    app.press("Simulated viewers")
     app.keys("Home", "Space")
     until(lambda: app.playback.index > 120)
     save(app, "window")
-    app.press("Simulated viewers")
     app.keys("Space", "F3")
     save(app, "stages")
     app.keys("F3", "Ctrl+3")

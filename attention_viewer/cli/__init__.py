@@ -43,6 +43,7 @@ def program() -> None:
 
 
 def main() -> None:
-    # Our matrices are small: BLAS threads would only spin and take cores from decoding.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our arrays are small, and our own threads fill the cores. The libraries' threads would only spin.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
     program(prog_name="attention-viewer")

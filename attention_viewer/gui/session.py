@@ -46,6 +46,7 @@ class Session(QObject):
         self._look: Look | None = None
         self._labelling_view = False
         self._made_from: object = None
+        self._asked_look = Look()
         self.workspace.changed.connect(self._pass_on)
         self.teaching.changed.connect(self._pass_on)
         self.playback.opened.connect(self._opened)
@@ -133,15 +134,16 @@ class Session(QObject):
             (document.settings, document.work.areas, document.work.gaze, document.media),
             (classifier, document.label_set.threshold, regions, self._subject),
         )
+        before = self.inputs
         if made_from != self._made_from:
             self._made_from = made_from
             self.inputs = replace(
                 scene_inputs(document, classifier), subject=self._subject, show_regions=regions
             )
-            self.playback.ask(inputs=self.inputs, look=self.look)
+        self._asked_look = self._asked_look if self._asked_look == self.look else self.look
+        self.playback.ask(inputs=self.inputs, look=self._asked_look, trained_on=self.teaching.trained_on)
+        if self.inputs is not before:
             self.inputs_changed.emit()
-        else:
-            self.playback.ask(look=self.look)
 
     def _opened(self) -> None:
         source = self.playback.source

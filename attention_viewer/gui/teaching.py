@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from attention_viewer.arrays import Array, Image
 from attention_viewer.gui.labelling import Labelling
 from attention_viewer.gui.notices import Notices
 from attention_viewer.gui.playback import Playback
@@ -48,6 +49,10 @@ class Teaching(QObject):
             and outcome.label_set.frames is label_set.frames
             and outcome.label_set.options == label_set.options
         )
+
+    @property
+    def trained_on(self) -> tuple[RegionClassifier, Image, Array] | None:
+        return self.outcome.trained_on if self.outcome else None
 
     def set_paused(self, paused: bool) -> None:
         self.paused = paused
@@ -98,7 +103,6 @@ class Teaching(QObject):
         keeps_stored = bool(outcome.unreachable) and outcome.classifier is None
         if not (outcome.scored or keeps_stored):
             self.classifier = outcome.classifier
-            self._playback.ask(trained_on=outcome.trained_on)
             others = {
                 key: blob for key, blob in self._workspace.document.classifiers.items() if key != self._set_id
             }

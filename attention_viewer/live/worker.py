@@ -52,6 +52,8 @@ class Worker(threading.Thread):
 
     def ask(self, **changes: Any) -> None:
         with self._changed:
+            if changes and all(getattr(self.request, name) is value for name, value in changes.items()):
+                return
             self.request = replace(self.request, **changes)
             self._changed.notify()
 

@@ -49,7 +49,7 @@ def _smoothed(path: Array) -> Array:
 def draw_hot_spots(surface: Surface, density: Array) -> None:
     places = surface.place(np.array(hot_spots(density)).reshape(-1, 2))
     if len(places):
-        surface.lines([places], WHITE, 1, closed=False)
+        surface.lines([places], WHITE, 1.4, closed=False)
     for number, place in enumerate(places, start=1):
         surface.ring(place, 14, WHITE, 1.5, fill=(24, 28, 38))
         surface.text(str(number), place[0] - surface.text_width(str(number), 15) / 2 + 1, place[1], WHITE, 15)
@@ -68,7 +68,7 @@ def draw_trails(surface: Surface, trails: Array) -> None:
     for viewer, path in enumerate(surface.place_pixels(trails).swapaxes(0, 1)):
         colour = AREA_COLOURS[viewer % len(AREA_COLOURS)]
         rests = _resting_places(path, surface.scaled(24))
-        surface.lines([np.vstack([rests[:-1], path[-1]])], colour, 1.2, closed=False)
+        surface.lines([np.vstack([rests[:-1], path[-1]])], colour, 1.6, closed=False)
         for place in rests[:-1]:
             surface.ring(place, 2, colour, 1, fill=colour)
         surface.ring(path[-1], 6, colour)

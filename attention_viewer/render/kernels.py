@@ -21,6 +21,14 @@ def _tint(pixels: Array, levels: Array, table: Array) -> None:
             pixels[y, x] = (outer & 0xFF00FF) | (green & 0xFF00) | 0xFF000000
 
 
+@numba.njit(inline="always")
+def _blend(canvas: Array, x: int, y: int, colour: Array, alpha: float) -> None:
+    if alpha > 0:
+        for channel in range(3):
+            old = np.float64(canvas[y, x, channel])
+            canvas[y, x, channel] = np.uint8(old + (colour[channel] - old) * alpha)
+
+
 def tint(canvas: Array, levels: Array, table: Array) -> None:
     """Blend each pixel towards its level's RGBA row of `table`."""
     _tint(canvas.view(np.uint32)[..., 0], levels, table.view(np.uint32).ravel())
@@ -37,7 +45,26 @@ def dots(canvas: Array, points: Array, colours: Array, radius: float, opacity: f
         for y in range(max(0, int(cy - radius)), min(height, int(cy + radius) + 2)):
             for x in range(max(0, int(cx - radius)), min(width, int(cx + radius) + 2)):
                 alpha = opacity * min(1.0, radius + 0.5 - np.sqrt((x - cx) ** 2 + (y - cy) ** 2))
-                if alpha > 0:
-                    for channel in range(3):
-                        old = np.float64(canvas[y, x, channel])
-                        canvas[y, x, channel] = np.uint8(old + (colours[index, channel] - old) * alpha)
+                _blend(canvas, x, y, colours[index], alpha)
+
+
+@numba.njit("void(uint8[:, :, ::1], float64[:, ::1], uint8[::1], float64)", nogil=True, cache=True)
+def strokes(canvas: Array, segments: Array, colour: Array, radius: float) -> None:
+    """Smooth lines with round ends. Each segment is x, y, x, y. OpenCV's are several times slower."""
+    height, width = canvas.shape[:2]
+    reach = radius + 0.5
+    for index in range(len(segments)):
+        x0, y0, x1, y1 = segments[index]
+        dx, dy = x1 - x0, y1 - y0
+        squared = dx * dx + dy * dy + 1e-12
+        for y in range(max(0, int(min(y0, y1) - reach)), min(height, int(max(y0, y1) + reach) + 1)):
+            # Only the part of the segment that is within reach of this row matters.
+            first, last = 0.0, 1.0
+            if abs(dy) > 1e-6:
+                first = min(max((y - reach - y0) / dy, 0.0), 1.0)
+                last = min(max((y + reach - y0) / dy, 0.0), 1.0)
+            left, right = x0 + min(first * dx, last * dx), x0 + max(first * dx, last * dx)
+            for x in range(max(0, int(left - reach)), min(width, int(right + reach) + 1)):
+                along = min(max(((x - x0) * dx + (y - y0) * dy) / squared, 0.0), 1.0)
+                distance = np.sqrt((x - x0 - along * dx) ** 2 + (y - y0 - along * dy) ** 2)
+                _blend(canvas, x, y, colour, min(1.0, reach - distance))

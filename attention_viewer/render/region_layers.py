@@ -33,7 +33,7 @@ def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...]) -> None:
         if not paths or not surface.shows(paths[0]):
             continue
         colour = AREA_COLOURS[number % len(AREA_COLOURS)]
-        surface.lines(paths, colour, 2)
+        surface.lines(paths, colour)
         name = placed.area.name if _IN_FONT.fullmatch(placed.area.name) else f"Area {number + 1}"
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         left, top = paths[0].min(axis=0)

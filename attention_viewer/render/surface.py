@@ -94,12 +94,14 @@ class Surface:
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(values, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
-    def lines(self, paths: Sequence[Array], colour: Colour, width: float = 1.5, closed: bool = True) -> None:
+    def lines(self, paths: Sequence[Array], colour: Colour, width: float = 2.2, closed: bool = True) -> None:
         """Paths in output pixels, with a dark edge so that they show on any picture."""
-        fixed = [np.round(np.clip(path, -1e6, 1e6) * 2**_BITS).astype(np.int32) for path in paths]
-        thickness = max(1, round(width * self.unit))
-        for ink, extra in ((_INK, 1), (colour, 0)):
-            cv2.polylines(self.pixels, fixed, closed, (*ink, 255), thickness + extra, cv2.LINE_AA, _BITS)
+        from attention_viewer.render.kernels import strokes
+
+        pairs = [np.hstack([path, np.roll(path, -1, axis=0)])[: None if closed else -1] for path in paths]
+        segments = np.concatenate([np.empty((0, 4)), *pairs], dtype=np.float64).copy(order="C")
+        for ink, extra in ((_INK, 0.7), (colour, 0.0)):
+            strokes(self.pixels, segments, np.array(ink, np.uint8), (width / 2 + extra) * self.unit)
 
     def ring(
         self, centre: Array, radius: float, colour: Colour, width: float = 2, fill: Colour | None = None

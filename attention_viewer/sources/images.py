@@ -22,6 +22,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 # Pillow would otherwise hand PostScript, whatever its suffix, to an interpreter.
 _FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "GIF", "PPM"]
+_STRIP = 128
 
 warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)  # MAX_PIXELS is the limit.
 
@@ -64,7 +65,13 @@ def encode_png(image: Array) -> bytes:
 def _decoded(file: Path | io.BytesIO, name: str) -> Image:
     with _opened(file, name) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
-        return np.array(_as_rgb(picture))
+        rgb = _as_rgb(picture)
+        image = np.empty((rgb.height, rgb.width, 3), np.uint8)
+        for top in range(0, rgb.height, _STRIP):  # All at once, Pillow would make two more copies on the way.
+            image[top : top + _STRIP] = np.asarray(
+                rgb.crop((0, top, rgb.width, min(top + _STRIP, rgb.height)))
+            )
+        return image
 
 
 @contextmanager

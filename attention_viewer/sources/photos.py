@@ -14,6 +14,7 @@ from attention_viewer.sources.images import image_size, read_image
 
 SLIDE_SECONDS = 3.0
 """Stills are timed as a slide show. The gap is long enough for the model to start afresh on each."""
+_LARGEST_COPY = 64_000_000
 
 
 class Photos(Recording):
@@ -60,4 +61,7 @@ class Picture(Recording):
         self.times = np.zeros(1)
 
     def read(self, index: int) -> Frame:
-        return Frame(0, 0.0, self._image.copy(), self.name)
+        """A very large picture is shared, and so read-only, in place of being copied."""
+        image = self._image.view() if self._image.nbytes > _LARGEST_COPY else self._image.copy()
+        image.flags.writeable = image.flags.owndata
+        return Frame(0, 0.0, image, self.name)

@@ -47,7 +47,7 @@ class Video(Recording):
         self._shown: _Decoded | None = None
         self._ahead: _Decoded | None = None
         self._closed = self._damaged = False
-        self._recent: deque[_Decoded] = deque(maxlen=3)
+        self._recent: deque[_Decoded] = deque(maxlen=2)
         self._threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._last_read = -1
         self._needed_from = -inf

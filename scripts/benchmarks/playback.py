@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.benchmarks.harness import Stalls, apart, bench, heading, line, peak_megabytes
 
-SECONDS = 20
+SECONDS = 15
 CASES = {
     "1080p30": ((1920, 1080), 30, {}),
     "720p60": ((1280, 720), 60, {}),

@@ -35,25 +35,35 @@ def command(*words: object) -> float:
     return seconds_of(lambda: subprocess.run(arguments, check=True, capture_output=True))
 
 
+def time_api(sources: dict[str, Path]) -> None:
+    heading("API", "Open", "Any frame", "`step` or `still`", "`predict`", "Peak memory")
+    for title, path in sources.items():
+        line(title, *apart(through_api, path))
+
+
+def time_commands(sources: dict[str, Path], folder: Path) -> None:
+    heading("Command line, start-up included", "Seconds")
+    line("`--help`", f"{statistics.median(command('--help') for _ in range(7)):.2f}")
+    model, out = folder / "model", ("--out", folder / "out", "--overwrite")
+    for points, frames in ((50_000, 100), (5000, 10), (100, 1)):
+        project = apart(write_project, sources["640×480 clip"], "deep", points, frames)
+        line(
+            f"`train`, {points:,} points",
+            f"{command('train', project, '--out', model, '--overwrite'):.1f}",
+        )
+    for title in ("160×120 clip", "4K clip", "50-megapixel photo", list(sources)[-1]):
+        line(f"`analyze`, {title}", f"{command('analyze', sources[title], *out):.1f}")
+    for title in ("50-megapixel photo", list(sources)[-1]):
+        line(f"`segment`, {title}", f"{command('segment', model, sources[title], *out):.1f}")
+
+
 def main() -> None:
     with bench(__doc__, display=False) as (arguments, folder):
         sources = apart(write_sources, folder, arguments)
-        heading("API", "Open", "Any frame", "`step` or `still`", "`predict`", "Peak memory")
-        for title, path in sources.items():
-            line(title, *apart(through_api, path))
-        heading("Command line, start-up included", "Seconds")
-        line("`--help`", f"{statistics.median(command('--help') for _ in range(7)):.2f}")
-        model, out = folder / "model", ("--out", folder / "out", "--overwrite")
-        for points, frames in ((50_000, 100), (5000, 10), (100, 1)):
-            project = apart(write_project, sources["640×480 clip"], "deep", points, frames)
-            line(
-                f"`train`, {points:,} points",
-                f"{command('train', project, '--out', model, '--overwrite'):.1f}",
-            )
-        for title in ("160×120 clip", "4K clip", "50-megapixel photo", list(sources)[-1]):
-            line(f"`analyze`, {title}", f"{command('analyze', sources[title], *out):.1f}")
-        for title in ("50-megapixel photo", list(sources)[-1]):
-            line(f"`segment`, {title}", f"{command('segment', model, sources[title], *out):.1f}")
+        if arguments.only in "API":
+            time_api(sources)
+        if arguments.only in "commands":
+            time_commands(sources, folder)
 
 
 if __name__ == "__main__":

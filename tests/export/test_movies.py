@@ -32,7 +32,7 @@ def test_the_video_is_what_the_window_shows_in_a_form_that_players_take(tmp_path
     image[:40, :200] = (20, 200, 40)
     path = write_video(tmp_path / "a.mkv", [image] * 6, codec="ffv1", pix_fmt="bgr0")
     out = exported(path, tmp_path / "out.mp4", Look())
-    with av.open(str(out)) as container:
+    with av.open(str(exported(path, tmp_path / "bare.mp4", Look(frozenset())))) as container:
         (stream,) = container.streams
         context = stream.codec_context
         assert (context.name, context.pix_fmt, context.width, context.height) == ("h264", "yuv420p", 322, 182)

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from attention_viewer import open_source
+from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.analysis.totals import summarise
 from attention_viewer.export.charts import Series, chart
 from attention_viewer.export.results import export_comparison, export_report
@@ -70,7 +71,7 @@ def test_a_folders_report_shows_each_photo_and_what_was_left_out(tmp_path):
 def test_a_comparison_gives_verdicts(tmp_path):
     areas = box("Left", 0.1, 0.3, 0.4, 0.7), box("All", 0, 0, 1, 1)
     paths = photo(tmp_path / "a.png", spot(0.25)), photo(tmp_path / "b.png", spot(0.75))
-    a, b = (summarise(open_source(path), with_areas(path, *areas)) for path in paths)
+    a, b = (summarise(open_source(path), Inputs(areas={locate(path): areas})) for path in paths)
     export_comparison(a, b, tmp_path / "c.html")
     page = Page(tmp_path / "c.html")
     assert len(page.pictures()) == 2

@@ -13,7 +13,7 @@ from attention_viewer.labels.hot_spots import hot_spots
 from attention_viewer.labels.suggest import suggest_points
 from attention_viewer.render import palettes
 from attention_viewer.render.attention_layers import contour_levels
-from attention_viewer.render.kernels import tint
+from attention_viewer.render.kernels import strokes, tint
 from attention_viewer.render.look import LAYERS, Look
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import RecordedGaze
@@ -74,6 +74,17 @@ def test_tint_is_alpha_blending():
     expected = canvas[..., :3] * (1 - alpha) + table[levels, :3] * alpha
     tint(canvas, levels, table)
     assert np.abs(canvas[..., :3] - expected).max() <= 2
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.tuples(*[st.integers(-200, 600).map(lambda tenths: tenths / 10)] * 4))
+def test_a_stroke_covers_what_lies_within_its_radius(segment):
+    canvas = np.zeros((30, 40, 4), np.uint8)
+    strokes(canvas, np.array([segment]), np.full(3, 255, np.uint8), 2.0)
+    along = np.linspace(segment[:2], segment[2:], 900)
+    rows, columns = np.mgrid[:30, :40]
+    distance = np.hypot(columns[..., None] - along[:, 0], rows[..., None] - along[:, 1]).min(axis=2)
+    assert np.abs(canvas[..., 0] - 255 * np.clip(2.5 - distance, 0, 1)).max() < 4
 
 
 @pytest.mark.parametrize(
