@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,7 @@ class SceneMaker:
         self._inputs = inputs
         self._model = AttentionModel(inputs.settings, seed)
         self._placer = AreaPlacer()
+        self._helper = ThreadPoolExecutor(1, "regions")
         self._trail: deque[tuple[float, Array]] = deque(maxlen=500)
         self._known: tuple[RegionClassifier, Image, Array] | None = None
 
@@ -38,6 +40,15 @@ class SceneMaker:
 
     def step(self, frame: Frame, location: str) -> Scene:
         """The next frame of a video."""
+        inputs = self._inputs
+        if inputs.classifier and inputs.show_regions and not inputs.top_down:
+            # Neither needs the other, so the two networks run side by side.
+            mapping = self._helper.submit(self._probability, inputs.classifier, frame.image)
+            try:
+                result = self._model.step(frame.image, frame.time)
+            finally:
+                mapping.result()
+            return self._scene(frame, location, result)
         return self._scene(frame, location, self._model.step(frame.image, frame.time, self._top_down(frame)))
 
     def settle(self, frame: Frame, location: str, previous: Frame | None = None) -> Scene:

@@ -36,5 +36,5 @@ class Collector(QObject):
         gc.collect(2 if self._rounds % 120 == 0 else 1 if self._rounds % 12 == 0 else 0)
         if young > _LIBRARY_OBJECTS:
             gc.freeze()  # Looking through them again and again would stall the window.
-        if self._glibc and (young > _LIBRARY_OBJECTS or self._rounds % 12 == 0):
+        if self._glibc:
             self._glibc.malloc_trim(0)
