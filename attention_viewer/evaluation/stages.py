@@ -68,7 +68,8 @@ class Stages:
         if likelihood.steps < _FEWEST_STEPS:
             return settings
         ranges = whole_range(*_STEP_PARAMETERS)
-        ranges["passive_width"] = _LEAST_DRIFT, ranges["passive_width"][1]
+        if settings.saliency == "learned":  # Itti's broad maps score better on held-out clips without it.
+            ranges["passive_width"] = _LEAST_DRIFT, ranges["passive_width"][1]
         return maximised(likelihood, settings, ranges, 250, self._reporter("eye movements", progress))
 
     def pace(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
