@@ -66,6 +66,7 @@ class Plot(QWidget):
             axis.setTicks([list(self._ticks.items())])
             plot.setYRange(min(self._ticks), max(self._ticks), padding=0.16)
         for name, ink in self._lines.items():
-            self._curves[name] = pyqtgraph.PlotCurveItem(pen=pyqtgraph.mkPen(ink), antialias=True)
+            pen = pyqtgraph.mkPen(ink, width=round(self.devicePixelRatioF()))
+            self._curves[name] = pyqtgraph.PlotCurveItem(pen=pen, antialias=True)
             plot.addItem(self._curves[name])
         self.setLayout(column(widget))

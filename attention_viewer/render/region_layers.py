@@ -2,6 +2,7 @@
 
 import re
 
+import cv2
 import numpy as np
 
 from attention_viewer.render import palettes
@@ -23,8 +24,11 @@ def draw_region_washes(surface: Surface, regions: Regions, look: Look) -> None:
 
 
 def draw_outlines(surface: Surface, regions: Regions) -> None:
-    paths = [surface.place_pixels(outline) for found in regions.objects for outline in found.outlines]
-    surface.lines(paths, REGION)
+    step = surface.frame_size[0] / regions.probability.shape[1]  # Smoothing by this hides the map's pixels.
+    outlines = (outline for found in regions.objects for outline in found.outlines)
+    surface.lines(
+        [surface.place_pixels(cv2.approxPolyDP(each, step, True)[:, 0]) for each in outlines], REGION
+    )
 
 
 def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...]) -> None:

@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from attention_viewer.gaze import from_bytes
-from attention_viewer.gui.dialogs.fitting import FitDialog, ScoresDialog
+from attention_viewer.gui.dialogs.fitting import FitDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
+from attention_viewer.gui.dialogs.scores import ScoresDialog
 from attention_viewer.project import read_stimuli
 from scripts.driver import until
 from tests.media import write_gaze
@@ -52,6 +53,18 @@ def test_the_dialog_asks_for_what_is_needed_and_adds_viewers(watched, tmp_path):
     assert watched.workspace.document.gaze_options.screen == (1600, 960)
 
 
+def test_columns_can_be_named_in_the_dialog(app, clip, tmp_path):
+    (tmp_path / "lab.csv").write_text("".join(f"{40 + n % 2},{n * 10},30\n" for n in range(200)))
+    app.open(clip)
+    dialog = bring(app, tmp_path / "lab.csv")
+    until(lambda: "Columns" in dialog.message.text())
+    for role, column in (("x", "1"), ("time", "2"), ("y", "3")):
+        QTest.keyClicks(dialog.choices.columns[role], column)
+    app.press("Import", dialog)
+    gaze = from_bytes(app.workspace.work.gaze[0].table.data)
+    assert gaze.select("time", "x", "y").row(1) == pytest.approx((0.01, 41, 30))
+
+
 def test_one_action_trains_on_gaze(watched):
     watched.press("Train the classifier on this gaze")
     until(lambda: "On the other 1" in watched.side.gaze.verdict.text())
@@ -65,7 +78,9 @@ def test_one_action_trains_on_gaze(watched):
 def test_scoring_and_fitting(watched):
     watched.workspace.change_settings(saliency="itti")
     watched.press("Score the model…")
-    assert until(lambda: "centre baseline" in watched.window.findChild(ScoresDialog).text.toPlainText())
+    table = watched.window.findChild(ScoresDialog).table
+    models = [table.item(row, 0).text() for row in range(until(table.rowCount))]
+    assert {"itti", "centre baseline", "other viewers"} <= set(models)
     before = watched.workspace.document.settings
     watched.press("Fit the model…")
     dialog = watched.window.findChild(FitDialog)

@@ -1,4 +1,4 @@
-"""Fitting the model to the project's recorded gaze, and scoring it."""
+"""Fitting the model to the project's recorded gaze."""
 
 from contextlib import suppress
 from functools import partial
@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QTextBrowser, QWidget
+from PySide6.QtWidgets import QWidget
 
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.plots import Plot
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.theme import colour
-from attention_viewer.gui.widgets import TextTable, button, column, configured, label, row
+from attention_viewer.gui.widgets import TextTable, button, column, label, row
 from attention_viewer.progress import Progress
 from attention_viewer.project import Document
 from attention_viewer.project.stimuli import stimuli_of
@@ -90,21 +89,3 @@ class FitDialog(Dialog):
         if self.fit:
             self.session.swap_settings(self.fit.settings, "The fitted settings are in use.")
         self.accept()
-
-
-class ScoresDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session) -> None:
-        super().__init__(parent, session, "Scores against recorded gaze", (1120, 380))
-        self.text = configured(
-            QTextBrowser(), accessibleName="Scores", lineWrapMode=QTextBrowser.LineWrapMode.NoWrap
-        )
-        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.text.setPlainText("Scoring…")
-        self.setLayout(column(self.text, self.message, row(None, button("Close", self.accept)), margin=12))
-        self.work("Scoring", partial(_evaluate, session.workspace.document), self.text.setPlainText)
-
-
-def _evaluate(document: Document, progress: Progress) -> str:
-    from attention_viewer.evaluation import evaluate
-
-    return evaluate(stimuli_of(document), document.settings, progress=progress).to_markdown()

@@ -144,7 +144,13 @@ class GazeImport(Dialog):
         if preview:
             self.raw.set_titles(preview.columns[:40], stretch=False)
             self.raw.show_rows(preview.rows)
-        problems = [*study.unreadable.values(), *study.unmatched.values(), *study.notes]
+        unreadable = [
+            f"{path.name}: choose under Columns which ones hold the time, x and y."
+            if why == study.needs.get("columns")
+            else why.replace(str(path), path.name)
+            for path, why in study.unreadable.items()
+        ]
+        problems = [*unreadable, *study.unmatched.values(), *study.notes]
         self.message.setText(
             "\n".join(problems[:3]) + (f"\nAnd {len(problems) - 3} more." if len(problems) > 3 else "")
         )

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.gui.dialogs.fitting import FitDialog, ScoresDialog
+from attention_viewer.gui.dialogs.fitting import FitDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
+from attention_viewer.gui.dialogs.scores import ScoresDialog
 from attention_viewer.gui.indicators import History
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.pick import Picker, kinds
