@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from attention_viewer.arrays import Array, Image, size_of
-from attention_viewer.regions.features import Marks
+from attention_viewer.regions.features import REPEATABLE_MATH, Marks
 
 _CHROMA_GAIN = 2.0
 _COLOUR_TOLERANCE = 15.0
@@ -134,7 +134,7 @@ def _pinned(logits: Array, marks: Marks, radius: float) -> Array:
     return logits * (1 - np.abs(pull)) + _PIN_LOGIT * pull
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, cache=True, fastmath=REPEATABLE_MATH, error_model="numpy")
 def _neighbour_votes(colours: Array, opinions: Array, neighbours: Array, tolerance: float) -> Array:
     """The mean of the neighbours' opinions, each weighted by how alike its colour is."""
     height, width = opinions.shape

@@ -9,6 +9,9 @@ from attention_viewer.arrays import Array, Image, Size
 from attention_viewer.regions.network import Network, Recipe
 from attention_viewer.regions.options import ClassifierOptions
 
+REPEATABLE_MATH = {"nnan", "ninf", "nsz", "contract"}
+"""Full fast math rounds differently in vector and scalar loops, and addresses decide which one runs."""
+
 
 @dataclass(frozen=True, eq=False)
 class Marks:

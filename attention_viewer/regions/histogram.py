@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from attention_viewer.arrays import Array, Image, shrunk, size_of
-from attention_viewer.regions.features import Marks
+from attention_viewer.regions.features import REPEATABLE_MATH, Marks
 from attention_viewer.regions.network import Network, Recipe
 from attention_viewer.regions.options import ClassifierOptions
 
@@ -78,7 +78,7 @@ def _histograms(pixels: Array, rows: Array, columns: Array, patch: int, bins: in
     return shares
 
 
-@njit(inline="always", fastmath=True, error_model="numpy")
+@njit(inline="always", fastmath=REPEATABLE_MATH, error_model="numpy")
 def _tanh(x: np.float32) -> np.float32:
     """A Padé approximant, within 1e-4, that the compiler can vectorise."""
     x = min(max(x, np.float32(-4.95)), np.float32(4.95))
@@ -88,7 +88,7 @@ def _tanh(x: np.float32) -> np.float32:
     return x * above / below
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, cache=True, fastmath=REPEATABLE_MATH, error_model="numpy")
 def _dense_map(
     pixels: Array, patch: int, bins: int, tables: Array, output_weights: Array, output_bias: np.float32
 ) -> Array:
@@ -123,14 +123,14 @@ def _dense_map(
     return result
 
 
-@njit(inline="always", fastmath=True)
+@njit(inline="always", fastmath=REPEATABLE_MATH)
 def _slide_down(sums: Array, oldest: Array, newest: Array) -> None:
     for i in range(len(sums)):
         sums[i] += newest[i] - oldest[i]
         oldest[i] = newest[i]
 
 
-@njit(inline="always", fastmath=True)
+@njit(inline="always", fastmath=REPEATABLE_MATH)
 def _sum_across(net: Array, sums: Array, patch: int) -> None:
     for i in range(len(net)):
         net[i] = sums[i]
