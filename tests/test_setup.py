@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from click.testing import CliRunner
+
 import attention_viewer
+from attention_viewer.cli import program
 from scripts import system_libraries
 
 LDD = """
@@ -47,6 +51,14 @@ def test_help_and_the_window_wait_for_no_heavy_library():
     show_help = "from attention_viewer.cli import program; program(['--help'], standalone_mode=False)"
     assert python(show_help, loaded) == ""
     assert python("import attention_viewer.gui.app", loaded) == "numpy"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [("analyse a.mp4", "No such command"), ("gone.mp4", "does not exist")]
+)
+def test_a_mistyped_command_or_source_is_named(words, cause):
+    done = CliRunner().invoke(program, words)
+    assert done.exit_code != 0 and cause in done.output
 
 
 def test_kernels_are_serial():

@@ -1,7 +1,9 @@
 """The command line. A command imports the model inside its function, so that `--help` is instant."""
 
 import os
+from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,7 +24,9 @@ class _Program(click.Group):
         return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in [*_COMMANDS, "--help", "-h", "--version"]:
+        first = args[0] if args else ""
+        is_mistyped = get_close_matches(first, _COMMANDS, cutoff=0.8) and not Path(first).exists()
+        if not is_mistyped and first not in [*_COMMANDS, "--help", "-h", "--version"]:
             args = ["view", *args]
         return super().parse_args(ctx, args)
 
@@ -46,4 +50,5 @@ def main() -> None:
     # Our arrays are small, and our own threads fill the cores. The libraries' threads would only spin.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # It would warn at each attempt to reopen a camera.
     program(prog_name="attention-viewer")

@@ -19,6 +19,8 @@ from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
 
 _Decoded = tuple[int, av.VideoFrame]
 
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
+"""FFmpeg would play these as a scrolling terminal."""
 _RECENT_PIXELS = 16_000_000
 """Once a reader steps back, this much is kept, so that the next step need not start from the keyframe."""
 _MOST_THREADS = 4
@@ -99,7 +101,8 @@ class Video(Recording):
 
     def _prepare(self) -> None:
         stream = self._container.streams.best("video")
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        is_text = self._container.format.name in _TEXT_FORMATS
+        if is_text or not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise AttentionViewerError(f"{self.name} holds no video that can be decoded.")
         if stream.width * stream.height > MAX_PIXELS:
             raise AttentionViewerError(f"{self.name} is over the limit of {MAX_PIXELS // 10**6} megapixels.")

@@ -121,7 +121,12 @@ def test_one_damaged_frame_shifts_nothing(tmp_path):
 
 def test_mistakes_are_named(tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
-    for name, cause in [("notes.mp4", "not a video"), ("gone.mp4", "does not exist")]:
+    (tmp_path / "notes.txt").write_text("some words\n" * 500)
+    for name, cause in [
+        ("notes.mp4", "not a video"),
+        ("notes.txt", "no video"),
+        ("gone.mp4", "does not exist"),
+    ]:
         with pytest.raises(AttentionViewerError, match=f"{name}.*{cause}"):
             open_source(tmp_path / name)
     with open_source(write_video(tmp_path / "a.mp4", 3)) as source:
