@@ -17,7 +17,10 @@ _POLL_SECONDS = 0.05
 
 
 def in_parallel(
-    work: Callable[[Item, Progress], Outcome], items: Sequence[Item], progress: Progress
+    work: Callable[[Item, Progress], Outcome],
+    items: Sequence[Item],
+    progress: Progress,
+    threads: int | None = None,
 ) -> list[Outcome]:
     """Each item's outcome, in order. `progress` is only ever called on the caller's thread."""
     shares, stop = [0.0] * len(items), Event()
@@ -32,7 +35,7 @@ def in_parallel(
         report(1.0)
         return outcome
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         futures = [pool.submit(run, number) for number in range(len(items))]
         for future in futures:

@@ -1,15 +1,14 @@
 """Exporting many sources side by side. One that fails does not stop the others."""
 
 import math
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from attention_viewer.analysis.figures import clock_text
 from attention_viewer.analysis.threads import cores
-from attention_viewer.errors import AttentionViewerError, Cancelled
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.evaluation.parallel import in_parallel
 from attention_viewer.export.options import Exported, ExportOptions
 from attention_viewer.export.results import export_source
 from attention_viewer.export.staging import Protected, unique_name
@@ -17,8 +16,6 @@ from attention_viewer.export.tasks import Task
 from attention_viewer.progress import Progress, no_progress
 from attention_viewer.project.media import is_path
 from attention_viewer.sources import Source
-
-_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,31 +41,15 @@ class Batch:
         taken: set[str] = set()
         self._folders = [folder / unique_name(task.stem, taken) for task in tasks]
         self._protected = Protected(task.location for task in tasks if is_path(task.location))
-        self._done = [0.0] * len(tasks)
-        self._stopping = threading.Event()
 
     def run(self, progress: Progress = no_progress) -> list[Outcome]:
         """On cancelling or Ctrl-C, finished sources stay, and the others leave nothing behind."""
-        pool = ThreadPoolExecutor(cores(), "batch")
-        try:
-            futures = [pool.submit(self._export, number) for number in range(len(self._tasks))]
-            for future in futures:
-                while wait([future], _POLL_SECONDS).not_done:
-                    progress(sum(self._done) / len(self._done))
-            progress(1.0)
-            return [future.result() for future in futures]
-        finally:
-            self._stopping.set()
-            pool.shutdown(cancel_futures=True)
+        outcomes = in_parallel(self._export, range(len(self._tasks)), progress, cores())
+        progress(1.0)
+        return outcomes
 
-    def _export(self, number: int) -> Outcome:
+    def _export(self, number: int, progress: Progress) -> Outcome:
         task, folder = self._tasks[number], self._folders[number]
-
-        def progress(share: float) -> None:
-            if self._stopping.is_set():
-                raise Cancelled
-            self._done[number] = share
-
         try:
             with task.open() as source:
                 options = self._options_for(source)
@@ -80,8 +61,6 @@ class Batch:
             return Outcome(task, folder, failure=str(error))
         except Exception as error:  # A night's batch must not be lost to one odd file.
             return Outcome(task, folder, failure=f"{task.location} failed unexpectedly: {error!r}")
-        finally:
-            self._done[number] = 1.0
 
     def _options_for(self, source: Source) -> ExportOptions:
         if source.is_still:
