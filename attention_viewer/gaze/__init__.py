@@ -6,10 +6,10 @@ from attention_viewer.lazy import lazy_names
 
 if TYPE_CHECKING:
     from attention_viewer.gaze.importer import Study
-    from attention_viewer.gaze.options import FORMAT_NAMES, ChoiceNeeded, GazeOptions
+    from attention_viewer.gaze.options import FORMAT_NAMES, GAZE_SUFFIXES, ChoiceNeeded, GazeOptions
     from attention_viewer.gaze.reading import Preview, preview_gaze, read_gaze
     from attention_viewer.gaze.storage import from_bytes, to_bytes
-    from attention_viewer.gaze.study import GAZE_SUFFIXES, import_study, read_study
+    from attention_viewer.gaze.study import import_study, read_study
     from attention_viewer.gaze.table import Stimulus, fixations
     from attention_viewer.gaze.track import GazePoints, GazeTrack, human_density
     from attention_viewer.gaze.training import FramePoints, split_subjects, training_points
@@ -24,10 +24,10 @@ __getattr__ = lazy_names(
     __name__,
     {
         "importer": "Study",
-        "options": "FORMAT_NAMES ChoiceNeeded GazeOptions",
+        "options": "FORMAT_NAMES GAZE_SUFFIXES ChoiceNeeded GazeOptions",
         "reading": "Preview preview_gaze read_gaze",
         "storage": "from_bytes to_bytes",
-        "study": "GAZE_SUFFIXES import_study read_study",
+        "study": "import_study read_study",
         "table": "Stimulus fixations",
         "track": "GazePoints GazeTrack human_density",
         "training": "FramePoints split_subjects training_points",

@@ -14,6 +14,7 @@ TimeUnit = Literal["s", "ms", "us", "ns"]
 Coordinates = Literal["pixels", "normalised", "centred"]
 Placement = Literal["fit", "stretch", "centre"]
 
+GAZE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})
 FORMAT_NAMES: dict[Format, str] = {
     "plain": "Plain table",
     "tobii": "Tobii Pro Lab",

@@ -9,12 +9,9 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
 from attention_viewer.gaze.importer import FolderImporter, Importer, Study
 from attention_viewer.gaze.media import MEDIA_SUFFIXES, files_in
-from attention_viewer.gaze.options import GazeOptions
+from attention_viewer.gaze.options import GAZE_SUFFIXES, GazeOptions
 from attention_viewer.gaze.table import Stimulus
 from attention_viewer.progress import Progress, no_progress
-
-GAZE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})
-
 
 # What Pupil Labs exports beside the gaze.
 _COMPANIONS = frozenset({

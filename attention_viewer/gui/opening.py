@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
 from attention_viewer.arrays import Image
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.gaze import GAZE_SUFFIXES
 from attention_viewer.gui import pick
 from attention_viewer.gui.commands import Commands
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
-from attention_viewer.gui.panels.gaze import GAZE_FILES
 from attention_viewer.gui.session import Session
 from attention_viewer.project import SUFFIX
 from attention_viewer.project.media import is_path
@@ -58,7 +58,7 @@ class Opening:
         suffix = Path(location).suffix.lower() if is_path(location) else ""
         if suffix == SUFFIX:
             self._open_project(Path(location))
-        elif suffix in GAZE_FILES:
+        elif suffix in GAZE_SUFFIXES:
             GazeImport(self._window, self._session, [Path(location)]).open()
         elif is_stream(location) and HIDDEN in location:
             self._ask_stream(location)
@@ -68,7 +68,7 @@ class Opening:
     def take(self, data: QMimeData | None) -> None:
         """Open what was dropped or pasted. A link is only offered, so that nothing connects unasked."""
         files = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
-        if files and all(file.suffix.lower() in GAZE_FILES for file in files):
+        if files and all(file.suffix.lower() in GAZE_SUFFIXES for file in files):
             GazeImport(self._window, self._session, files).open()
         elif files:
             self.open(str(files[0]))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.gaze import GAZE_SUFFIXES
 from attention_viewer.gui.dialogs.fitting import FitDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
 from attention_viewer.gui.dialogs.scores import ScoresDialog
@@ -24,8 +25,6 @@ from attention_viewer.project import Document, Project
 
 if TYPE_CHECKING:
     from attention_viewer.project.gaze_work import TaughtByGaze
-
-GAZE_FILES = (".csv", ".tsv", ".txt", ".asc", ".xls")
 
 _INTRODUCTION = (
     "Have eye-tracker recordings? Import them to see real gaze beside the prediction, score the model, and "
@@ -82,7 +81,7 @@ class GazePanel(Panel):
         session.playback.pictured.connect(self._note)
 
     def import_files(self) -> None:
-        if files := self._picker.files("Import recorded gaze", kinds("Tracker exports", GAZE_FILES)):
+        if files := self._picker.files("Import recorded gaze", kinds("Tracker exports", GAZE_SUFFIXES)):
             GazeImport(self, self.session, files).open()
 
     def fit(self) -> None:
