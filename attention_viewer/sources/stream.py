@@ -10,6 +10,7 @@ import av
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.sources.addresses import redacted
 from attention_viewer.sources.base import Frame, Source
+from attention_viewer.sources.ffmpeg import open_input
 from attention_viewer.sources.upright import Upright
 
 TIMEOUT_SECONDS = 5.0
@@ -25,9 +26,7 @@ class Stream(Source):
     def __init__(self, url: str) -> None:
         super().__init__(redacted(url), redacted(url))
         try:
-            self._container = av.open(
-                url, options=_OPTIONS, timeout=TIMEOUT_SECONDS, metadata_errors="replace"
-            )
+            self._container = open_input(url, _OPTIONS, TIMEOUT_SECONDS)
         except av.FFmpegError as error:
             raise self._failure("Cannot open", error) from None
         try:

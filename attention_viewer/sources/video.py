@@ -14,6 +14,7 @@ from av.container import InputContainer
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.sources.addresses import locate
 from attention_viewer.sources.base import MAX_PIXELS, Frame, Recording
+from attention_viewer.sources.ffmpeg import open_input
 from attention_viewer.sources.upright import Upright
 from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
 
@@ -30,9 +31,7 @@ _MOST_THREADS = 4
 def open_container(path: Path) -> InputContainer:
     """A local media file. A playlist in it cannot reach the network."""
     try:
-        return av.open(
-            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        return open_input(str(path.absolute()), {"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         cause = (
             "it is damaged, unfinished, or not a video" if isinstance(error, ValueError) else error.strerror

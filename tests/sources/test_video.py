@@ -140,3 +140,10 @@ def test_demo_is_repeatable_and_moves():
         assert np.array_equal(demo[300].image, open_source("demo")[300].image)
         assert not np.array_equal(demo[0].image, demo[1].image)
         assert demo[-1].image.shape == (720, 1280, 3)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mkv", 3, prepare=lambda stream: stream.metadata.update(title="cafX"))
+    path.write_bytes(path.read_bytes().replace(b"cafX", b"caf\xe9"))
+    with open_source(path) as source:
+        assert [number_of(frame.image) for frame in source] == [0, 1, 2]
