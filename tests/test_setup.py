@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -94,3 +95,19 @@ def test_kernel_cache_goes_to_the_user_when_the_install_cannot_be_written(tmp_pa
     )
     assert not Path(cache).is_relative_to(package.parent)
     assert list(Path(cache).glob("*.nbi"))
+
+
+@pytest.mark.parametrize(
+    ("computer", "reason"),
+    [
+        (((3, 14), "linux", "x86_64"), None),
+        (((3, 13), "darwin", "arm64", "13.6"), None),
+        (((3, 15), "linux", "x86_64"), "Python 3.11 to 3.14"),
+        (((3, 14), "darwin", "x86_64", "15.1"), "Python 3.11 to 3.13 on this Mac"),
+        (((3, 12), "darwin", "x86_64", "13.6"), "macOS 14 or newer"),
+    ],
+)
+def test_a_computer_without_wheels_is_told_so_in_one_sentence(computer, reason, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
+    found = import_module("environment").unsupported(*computer)
+    assert found is None if reason is None else reason in found
