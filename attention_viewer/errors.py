@@ -1,4 +1,9 @@
-"""The exceptions that users see."""
+"""The exceptions that users see, and the signals that stop work as a cancel does."""
+
+import signal
+
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+"""The last two come when a terminal closes."""
 
 
 class AttentionViewerError(Exception):

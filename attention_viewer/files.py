@@ -1,9 +1,11 @@
 """Reading and writing users' files safely."""
 
 import errno
+import hashlib
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,11 @@ from attention_viewer.errors import AttentionViewerError
 
 PathLike = str | os.PathLike[str]
 
+Stamp = tuple[int, int]
+"""A file's length, and when it was last written."""
+
+_SAMPLE_BYTES = 65_536
+_ABANDONED_SECONDS = 600
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -19,21 +26,87 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` only when the block ends without an error."""
     final = Path(path).resolve()
-    temporary = final.with_name(f".{secrets.token_hex(4)}.part{final.suffix}")
+    temporary = temporary_beside(final)
     try:
-        if final.exists() and not os.access(final, os.W_OK):  # A rename would get past this.
-            raise PermissionError(errno.EACCES, "the file is read-only")
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        with suppress(OSError):
-            shutil.copymode(final, temporary)
-        temporary.replace(final)
-    except OSError as error:
-        raise AttentionViewerError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with writing(path):
+            check_replaceable(final)
+            yield temporary
+            seal(temporary, final)
+            temporary.replace(final)
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Turn the system's errors into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        # Windows reports a file that is open elsewhere with the first code, or as denied access.
+        is_open = getattr(error, "winerror", None) in (32, 5) and Path(path).is_file()
+        cause = "it is open in another program. Close it there first" if is_open else error.strerror or error
+        raise AttentionViewerError(f"Cannot write {path}: {cause}.") from error
+
+
+def temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(4)}.part{path.suffix}")
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise the `OSError` now that replacing the file would raise after the work."""
+    if path.is_file():
+        if not os.access(path, os.W_OK):  # A rename would get past this.
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        if os.name == "nt":  # There, a file that a spreadsheet holds cannot be renamed, even to its own name.
+            path.rename(path)
+
+
+def seal(temporary: Path, final: Path) -> None:
+    """Put a finished file on the disk, with the permissions of the one that it will replace."""
+    with temporary.open("rb+") as written:
+        os.fsync(written.fileno())
+    with suppress(OSError):
+        shutil.copymode(final, temporary)
+
+
+def remove_abandoned(folder: Path, suffix: str = ".*", seconds: float = _ABANDONED_SECONDS) -> None:
+    """Delete the temporary files of a run that was killed. A living run keeps writing to one of its own."""
+    with suppress(OSError):
+        parts = list(folder.glob(f".{'[0-9a-f]' * 8}.part{suffix}"))
+        if all(time.time() - part.stat().st_mtime > seconds for part in parts):
+            for part in parts:
+                part.unlink()
+
+
+def stamp_of(path: PathLike) -> Stamp | None:
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def fingerprint_of(path: PathLike, length: int | None = None) -> str:
+    """A hash of a file's length, start, middle and end, or of its first `length` bytes. "" if unreadable."""
+    try:
+        if not Path(path).is_file():
+            return ""
+        length = Path(path).stat().st_size if length is None else length
+        digest = hashlib.sha256(str(length).encode())
+        with Path(path).open("rb") as file:
+            for offset in (0, length // 2, max(0, length - _SAMPLE_BYTES)):
+                file.seek(offset)
+                digest.update(file.read(min(_SAMPLE_BYTES, length - offset)))
+    except OSError:
+        return ""
+    return digest.hexdigest()[:24]
+
+
+def readable(name: str) -> str:
+    """A file's name as text that can be shown and stored. Bytes that are not UTF-8 become escapes."""
+    return name.encode(errors="backslashreplace").decode().replace("\\udc", "\\x")
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:

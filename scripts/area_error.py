@@ -58,7 +58,7 @@ def predict(stimulus: Stimulus, front_ends: list[str]) -> tuple[dict[str, list[S
             frame = source[index]
             blank = Frame(index, frame.time, np.broadcast_to(np.uint8(0), frame.image.shape))
             for name, maker in makers.items():
-                scene = (maker.still if source.is_still else maker.step)(frame, "")
+                scene = (maker.still if source.is_still else maker.step)(frame)
                 scenes[name].append(replace(scene, frame=blank))
         return scenes, step / source.fps
 

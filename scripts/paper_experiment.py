@@ -23,7 +23,7 @@ from attention_viewer.evaluation.split import folds
 from attention_viewer.evaluation.stages import Stages
 from attention_viewer.evaluation.takes import Take
 from attention_viewer.gaze import read_study
-from attention_viewer.progress import no_progress
+from attention_viewer.parallel import no_progress
 
 FOLDS = 3
 SCORED = range(30, 121, 10)

@@ -1,9 +1,13 @@
 """Stand-ins for a camera and for a stream server on loopback."""
 
+import ssl
 import threading
 import time
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import trustme
 
 from tests.media import numbered
 
@@ -11,7 +15,8 @@ from tests.media import numbered
 class StandInCamera:
     """Takes the place of `cv2.VideoCapture`. Like a driver, it queues the frames that nobody has read."""
 
-    def __init__(self, fps=100):
+    def __init__(self, fps=100, wakes_after=0):
+        self.wakes_after = wakes_after
         self.fps, self.plugged, self.delivered, self.held = fps, True, 0, False
         self.opened_on = []
 
@@ -30,6 +35,8 @@ class StandInCamera:
         return self.fps
 
     def read(self):
+        if time.perf_counter() < self.began + self.wakes_after:
+            return False, None
         time.sleep(max(0, self.began + self.delivered / self.fps - time.perf_counter()))
         self.delivered += 1
         return (
@@ -59,13 +66,33 @@ def stream_server(data, stall=False):
         def log_message(self, *arguments):
             pass
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.requests = []
-    server.url = f"http://admin:hunter2@127.0.0.1:{server.server_port}/live.ts"
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
+        server.requests = []
+        server.url = f"http://admin:hunter2@127.0.0.1:{server.server_port}/live.ts"
+        try:
+            yield server
+        finally:
+            finished.set()
+
+
+def https_server(folder):
+    """Serve a folder, under a certificate from a new authority whose own is `authority.pem` there."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.cert_pem.write_to_path(folder / "authority.pem")
+    authority.issue_cert("localhost").configure_cert(context)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.url = f"https://localhost:{server.server_port}"
+    return _serving(server)
+
+
+@contextmanager
+def _serving(server):
+    thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
+    thread.start()
     try:
         yield server
     finally:
-        finished.set()
         server.shutdown()
         server.server_close()
+        thread.join()

@@ -30,8 +30,8 @@ def write_video(path, images=40, *, codec="libx264", times=None, pix_fmt="yuv420
             {"g": "12", "bf": "2", "sc_threshold": "0"} if codec in ("libx264", "mpeg4", "mpeg2video") else {}
         )
         stream = container.add_stream(codec, rate=30, options=options)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         base = Fraction(1, 30 if times is None else 1000)
         stream.codec_context.time_base = base
         if prepare:

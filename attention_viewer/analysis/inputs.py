@@ -16,9 +16,9 @@ class Inputs:
     show_regions: bool = True
     """Whether the classifier's map is wanted for its own sake, and not only as the top-down input."""
     areas: Mapping[str, tuple[Area, ...]] = field(default_factory=dict)
-    """By `Source.location_of`."""
+    """By `FrameRef.stimulus`."""
     gaze: Mapping[str, Blob] = field(default_factory=dict)
-    """Stored gaze tables, by `Source.location_of`."""
+    """Stored gaze tables, by `FrameRef.stimulus`."""
     subject: str | None = None
     """The one recorded viewer to show, or None for all."""
 

@@ -20,7 +20,7 @@ _TRAIL_SECONDS = 2.0
 
 
 class SceneMaker:
-    """One thread at a time may use it. `location` is always `Source.location_of(frame.index)`."""
+    """One thread at a time may use it."""
 
     def __init__(self, inputs: Inputs, seed: int = 0) -> None:
         self._inputs = inputs
@@ -38,7 +38,7 @@ class SceneMaker:
     def inputs(self, inputs: Inputs) -> None:
         self._inputs, self._model.settings = inputs, inputs.settings
 
-    def step(self, frame: Frame, location: str) -> Scene:
+    def step(self, frame: Frame) -> Scene:
         """The next frame of a video."""
         inputs = self._inputs
         if inputs.classifier and inputs.show_regions and not inputs.top_down:
@@ -48,28 +48,26 @@ class SceneMaker:
                 result = self._model.step(frame.image, frame.time)
             finally:
                 mapping.result()
-            return self._scene(frame, location, result)
-        return self._scene(frame, location, self._model.step(frame.image, frame.time, self._top_down(frame)))
+            return self._scene(frame, result)
+        return self._scene(frame, self._model.step(frame.image, frame.time, self._top_down(frame)))
 
-    def settle(self, frame: Frame, location: str, previous: Frame | None = None) -> Scene:
+    def settle(self, frame: Frame, previous: Frame | None = None) -> Scene:
         """A video frame reached by a jump."""
         self._trail.clear()
         self._placer.reset()
         before = (previous.image, previous.time) if previous else None
-        return self._scene(
-            frame, location, self._model.settle(frame.image, frame.time, self._top_down(frame), before)
-        )
+        return self._scene(frame, self._model.settle(frame.image, frame.time, self._top_down(frame), before))
 
-    def still(self, frame: Frame, location: str) -> Scene:
+    def still(self, frame: Frame) -> Scene:
         """A photo after three seconds of viewing."""
         self._placer.reset()
-        return self._scene(frame, location, self._model.still(frame.image, self._top_down(frame)))
+        return self._scene(frame, self._model.still(frame.image, self._top_down(frame)))
 
-    def viewing(self, frame: Frame, location: str) -> Iterator[Scene]:
+    def viewing(self, frame: Frame) -> Iterator[Scene]:
         """A photo at each tick of those three seconds."""
         self._placer.reset()
         for result in self._model.viewing(frame.image, self._top_down(frame)):
-            yield self._scene(frame, location, result)
+            yield self._scene(frame, result)
 
     def annotated(self, scene: Scene) -> Scene:
         """The scene with its regions, areas and recorded gaze made from the present inputs."""
@@ -93,9 +91,9 @@ class SceneMaker:
         """Take a map that training has made already."""
         self._known = classifier, image, probability
 
-    def _scene(self, frame: Frame, location: str, result: AttentionResult) -> Scene:
+    def _scene(self, frame: Frame, result: AttentionResult) -> Scene:
         trails = self._trails(frame.time, result)
-        return self.annotated(Scene(frame, location, result, trails, top_down=self._inputs.top_down))
+        return self.annotated(Scene(frame, result, trails, top_down=self._inputs.top_down))
 
     def _probability(self, classifier: RegionClassifier, image: Image) -> Array:
         if not (self._known and self._known[0] is classifier and self._known[1] is image):

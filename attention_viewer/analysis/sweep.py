@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.analysis.scenes import SceneMaker
-from attention_viewer.analysis.threads import cores, in_order, read_ahead
 from attention_viewer.attention import TICK, VIEWING_TICKS
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.parallel import cores, in_order, read_ahead
 from attention_viewer.render.scene import Scene
-from attention_viewer.sources import Frame, Source
-
-_MOST_THREADS = 8
-"""More would only wait for Python's lock, each with a photo in memory."""
+from attention_viewer.sources import Frame, Source, SourceChanged
 
 
 class Moment(NamedTuple):
@@ -90,7 +87,7 @@ class Sweep:
             else:
                 duration, done = self.duration_of(frame.index), (frame.index + 1 - self.start) / count
             last = frame.time
-            yield Moment(maker.step(frame, source.location), time, duration, done)
+            yield Moment(maker.step(frame), time, duration, done)
 
     def _live_frames(self) -> Iterator[Frame]:
         """If the connection is lost, what has arrived is kept."""
@@ -106,7 +103,7 @@ class Sweep:
 
     def _photos(self, every_tick: bool) -> Generator[Moment, None, None]:
         frames, seconds, shown = self.frames, VIEWING_TICKS * TICK, 0
-        threads = 1 if every_tick else min(cores(), _MOST_THREADS)
+        threads = 1 if every_tick else cores()
         with closing(
             in_order(lambda index: self._view(index, every_tick), frames, threads, threads)
         ) as photos:
@@ -125,7 +122,9 @@ class Sweep:
         """Photos are separate files, so threads may read them side by side."""
         try:
             frame = self.source[index]
+        except SourceChanged:
+            raise
         except AttentionViewerError as error:
             return error
-        maker, location = SceneMaker(self.inputs, self.seed), self.source.location_of(index)
-        return maker.viewing(frame, location) if every_tick else iter([maker.still(frame, location)])
+        maker = SceneMaker(self.inputs, self.seed)
+        return maker.viewing(frame) if every_tick else iter([maker.still(frame)])

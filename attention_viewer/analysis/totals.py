@@ -3,7 +3,6 @@
 from array import array
 from contextlib import closing
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -12,11 +11,11 @@ from attention_viewer.analysis.running import Totals
 from attention_viewer.analysis.summary import Curve, Summary
 from attention_viewer.analysis.sweep import Moment, Sweep
 from attention_viewer.attention import TICK
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.render.scene import Scene
-from attention_viewer.sources import Source, is_stream
+from attention_viewer.sources import Source
 
-__all__ = ["Summariser", "Summary", "Totals", "public_name", "summarise"]
+__all__ = ["Summariser", "Summary", "Totals", "summarise"]
 
 
 def summarise(
@@ -38,16 +37,6 @@ def summarise(
             summariser.add(moment)
             progress(moment.done)
     return summariser.summary()
-
-
-def public_name(location: str, name: str) -> str:
-    """A source's name for an export. A stream keeps only its host, since even its path may be a key."""
-    if is_stream(location):
-        try:
-            return urlsplit(location).hostname or "stream"
-        except ValueError:
-            return "stream"
-    return name.encode(errors="replace").decode()
 
 
 class Summariser:
@@ -88,7 +77,7 @@ class Summariser:
             totalled = tuple(replace(area, share=total.predicted.share or 0.0) for area, total in placed)
             scene = replace(scene, summed=density, areas=totalled, regions=None, gaze=None)
         return Summary(
-            name=public_name(source.location, first.name if source.is_still else source.name),
+            name=first.name if source.is_still else source.name,
             is_still=source.is_still,
             frames=range(first.index, self._last.frame.index + 1),
             start_time=0.0 if source.is_still else first.time,

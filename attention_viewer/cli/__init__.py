@@ -1,6 +1,8 @@
 """The command line. A command imports the model inside its function, so that `--help` is instant."""
 
+import logging
 import os
+import signal
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 import click
 
 from attention_viewer import __version__
-from attention_viewer.errors import AttentionViewerError
+from attention_viewer.errors import STOP_SIGNALS, AttentionViewerError
 
 _COMMANDS = ["view", "analyze", "train", "segment", "evaluate", "fit"]
 
@@ -46,9 +48,21 @@ def program() -> None:
     """
 
 
+def _interrupt(number: int, frame: object) -> None:
+    """Clean up as after Ctrl-C. A closing terminal signals twice, which must not cut the cleaning short."""
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     # Our arrays are small, and our own threads fill the cores. The libraries' threads would only spin.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # It would warn at each attempt to reopen a camera.
+    # What cannot be read is listed at the end, where it does not break the progress bar.
+    logging.getLogger("attention_viewer.sources").addHandler(logging.NullHandler())
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _interrupt)
     program(prog_name="attention-viewer")

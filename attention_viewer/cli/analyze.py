@@ -1,9 +1,7 @@
 """`attention-viewer analyze`."""
 
-import logging
 import math
 import re
-import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +14,7 @@ from attention_viewer.errors import AttentionViewerError
 
 if TYPE_CHECKING:
     from attention_viewer.export.batch import Outcome
-    from attention_viewer.export.tasks import Task
+    from attention_viewer.export.planner import Task
     from attention_viewer.regions import RegionClassifier
 
 
@@ -47,6 +45,7 @@ def _time_option(name: str, meaning: str) -> Any:
 @click.option("--layers", metavar="NAME,...", help="The layers to draw, such as spotlight,hotspots,areas.")
 @click.option("--classifier", type=PATH, metavar="MODEL", help="A region classifier, as written by `train`.")
 @click.option("--top-down", type=float, metavar="W", help="How strongly its regions draw attention, 0 to 1.")
+@common.backdrop_option
 @common.settings_option
 @common.saliency_option
 @common.seed_option
@@ -61,6 +60,7 @@ def analyze(
     layers: str | None,
     classifier: Path | None,
     top_down: float | None,
+    backdrop: str | None,
     settings_file: Path | None,
     saliency: str | None,
     **wanted: Any,
@@ -72,22 +72,21 @@ def analyze(
     """
     from attention_viewer.export.batch import Batch
     from attention_viewer.export.options import ExportOptions
-    from attention_viewer.export.tasks import find_tasks
+    from attention_viewer.export.planner import plan
     from attention_viewer.regions import RegionClassifier
 
-    # What cannot be read is listed at the end, where it does not break the progress bar.
-    logging.getLogger("attention_viewer.sources").addHandler(logging.NullHandler())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as after Ctrl-C.
-    start, end = _range(start or 0.0, end, duration, sources)
+    span = _range(start or 0.0, end, duration, sources) if (start, end, duration) != (None,) * 3 else None
+    _range(0.0, span and span[1], None, sources)
     model = RegionClassifier.load(classifier) if classifier else None
     choices = _Choices(settings_file, saliency, model, top_down, layers)
-    found, failures = find_tasks(sources, sequence)
-    tasks = [choices.applied_to(task) for task in found]
+    found = plan(sources, sequence, backdrop)
+    found.tasks = [replace(choices.applied_to(task), span=span or task.span) for task in found.tasks]
+    common.note(found.notes)
     outcomes = []
-    if tasks:
+    if found.tasks:
         with common.progress_bar("Analysing") as progress:
-            outcomes = Batch(tasks, out, ExportOptions(**wanted), start, end).run(progress)
-    _conclude(outcomes, failures, out)
+            outcomes = Batch(found, out, ExportOptions(**wanted)).run(progress)
+    _conclude(outcomes, found.failures, out)
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class _Choices:
         from attention_viewer.render.look import REGION_LAYERS, Look
 
         inputs, look = task.inputs, task.look
-        settings = common.chosen_settings(self.settings_file, self.saliency, inputs.settings)
+        settings = common.chosen_settings(self.settings_file, self.saliency, task.project)
         classifier = self.classifier or inputs.classifier
         if self.top_down is not None:
             settings = settings.replace(top_down=self.top_down)
@@ -118,19 +117,21 @@ class _Choices:
             )
         shown = bool(look.layers & REGION_LAYERS)
         inputs = replace(inputs, settings=settings, classifier=classifier, show_regions=shown)
+        if self.classifier:
+            inputs = replace(inputs, threshold=self.classifier.threshold)
         return replace(task, inputs=inputs, look=look)
 
 
 def _range(
     start: float, end: float | None, duration: float | None, sources: tuple[str, ...]
 ) -> tuple[float, float]:
-    from attention_viewer.sources import is_camera
+    from attention_viewer.sources import kind_of
 
     if duration is not None:
         if end is not None:
             raise AttentionViewerError("Give --end or --duration, not both.")
         end = start + duration
-    if end is None and any(map(is_camera, sources)):
+    if end is None and any(kind_of(name).is_device for name in sources):
         raise AttentionViewerError("A camera never ends. Say how long to watch it, with --duration.")
     if end is not None and end <= start:
         raise AttentionViewerError("The range must end after it starts.")

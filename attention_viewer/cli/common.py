@@ -1,6 +1,6 @@
 """Options and output shared by the commands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 if TYPE_CHECKING:
+    from attention_viewer.project import Document
     from attention_viewer.settings import Settings
 
 PATH = click.Path(path_type=Path)
@@ -24,16 +25,21 @@ saliency_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed."
 )
+backdrop_option = click.option(
+    "--backdrop", metavar="COLOUR", help="The colour behind transparency. The default is one that shows it."
+)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing results.")
 
 
 def chosen_settings(
-    settings_file: Path | None, saliency: str | None, fallback: "Settings | None" = None
+    settings_file: Path | None, saliency: str | None, project: "Document | None" = None
 ) -> "Settings":
     """The settings that `--settings` and `--saliency` ask for."""
     from attention_viewer.settings import Settings
 
-    settings = Settings.load(settings_file) if settings_file else fallback or Settings()
+    if project and not settings_file:
+        return project.settings_for(saliency or project.settings.saliency)
+    settings = Settings.load(settings_file) if settings_file else Settings()
     if saliency in (None, settings.saliency):
         return settings
     if settings_file:
@@ -41,6 +47,11 @@ def chosen_settings(
             f"{settings_file} belongs to {settings.saliency} saliency, not {saliency}."
         )
     return settings.replace(saliency=saliency)
+
+
+def note(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(line, err=True)
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:

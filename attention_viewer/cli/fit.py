@@ -59,4 +59,5 @@ def fit(
             stimuli, evaluation.unfitted(settings) if from_scratch else settings, progress=progress
         )
     fitted.settings.save(out)
-    click.echo(f"{fitted.to_markdown()}\n\nWrote {out}, for {settings.saliency} saliency.")
+    what = "the starting settings to " if fitted.rejected else ""
+    click.echo(f"{fitted.to_markdown()}\n\nWrote {what}{out}, for {settings.saliency} saliency.")

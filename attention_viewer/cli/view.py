@@ -20,9 +20,9 @@ def view(source: str | None, settings_file: Path | None, saliency: str | None) -
 
     SOURCE is a video, an image, a folder of photos, a stream URL, camera:0, or demo (the default).
     """
-    from attention_viewer.sources import DEMO, is_camera, is_stream
+    from attention_viewer.sources import file_of, kind_of
 
-    if source and not (source == DEMO or is_camera(source) or is_stream(source) or os.path.exists(source)):  # noqa: PTH110
+    if source and kind_of(source).is_path and not os.path.exists(file_of(source)):  # noqa: PTH110
         raise AttentionViewerError(f"{source} does not exist, and is not a command. See --help.")
     adjust = partial(chosen_settings, settings_file, saliency)
     adjust()  # A bad file is reported here, before the window opens.
@@ -32,4 +32,4 @@ def view(source: str | None, settings_file: Path | None, saliency: str | None) -
         raise AttentionViewerError("There is no display to open the window on. `analyze` works without one.")
     from attention_viewer.gui.app import run
 
-    sys.exit(run(source, adjust))
+    sys.exit(run(source, adjust if settings_file or saliency else None))

@@ -7,14 +7,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.evaluation.parallel import in_parallel
 from attention_viewer.evaluation.report import markdown_table
 from attention_viewer.evaluation.search import Iteration
 from attention_viewer.evaluation.split import folds
 from attention_viewer.evaluation.stages import Stages, mean_score
 from attention_viewer.evaluation.takes import Take, record
 from attention_viewer.gaze import Stimulus
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, between, in_parallel, no_progress
 from attention_viewer.settings import CHANNELS, Settings
 from attention_viewer.sources import IMAGE_SUFFIXES
 
@@ -25,6 +24,7 @@ _MOST_TICKS = 4000
 _MOST_CLIPS = 32
 _MOST_PHOTOS = 160
 _FOLDS = 4
+_SAME_SCORE = 0.005
 _PHOTO_FACTORS = {
     "photo_centre_factor": "centre_bias",
     "photo_noise_factor": "decision_noise",
@@ -42,14 +42,31 @@ class HeldOut(NamedTuple):
     gain_before: float
     gain_after: float
 
+    @property
+    def is_worse(self) -> bool:
+        return self.nss_after < self.nss_before - _SAME_SCORE
+
 
 @dataclass(frozen=True)
 class Fit:
     settings: Settings
+    """The fitted settings or, if those scored worse on held-out gaze, the ones that the fit started from."""
     trace: list[Iteration]
     held_out: dict[str, HeldOut]
     """Under "video" and "photos", where there is gaze to hold out."""
     used_gaze: bool
+    rejected: Settings | None = None
+    """The fitted settings, if they scored worse."""
+
+    @property
+    def verdict(self) -> str:
+        if self.rejected is None:
+            return "The scores are on gaze that the fit did not see."
+        worse = next(each for each in self.held_out.values() if each.is_worse)
+        return (
+            f"The fit made the held-out score worse (NSS {worse.nss_before:.2f} to {worse.nss_after:.2f}), "
+            "so the settings stay as they were. A fit to more stimuli may do better."
+        )
 
     def to_markdown(self) -> str:
         if not self.used_gaze:
@@ -63,7 +80,7 @@ class Fit:
         rows = [
             [each.description, *(f"{score:.2f}" for score in each[1:])] for each in self.held_out.values()
         ]
-        return markdown_table(header, rows)
+        return f"{markdown_table(header, rows)}\n\n{self.verdict}"
 
 
 def unfitted(settings: Settings) -> Settings:
@@ -98,9 +115,9 @@ def fit(
     """
     settings = settings or Settings()
     return fit_takes(
-        recorded(stimuli, settings, _between(progress, 0, 0.2)),
+        recorded(stimuli, settings, between(progress, 0, 0.2)),
         settings,
-        _between(progress, 0.2, 1),
+        between(progress, 0.2, 1),
         on_iteration,
     )
 
@@ -132,14 +149,17 @@ def fit_takes(
     borders = 0.98 * borders / borders[-1]
     settings = start
     for (stage, chosen, _), low, high in zip(plan, borders, borders[1:], strict=False):
-        settings = stage(chosen, settings, _between(progress, float(low), float(high)))
+        settings = stage(chosen, settings, between(progress, float(low), float(high)))
     held_out = {
         kind: sets.scores(start, settings, lambda: progress(0.98))
         for kind, sets in (("video", video), ("photos", photos))
         if sets.held_out
     }
     progress(1.0)
-    return Fit(settings, stages.trace, held_out, bool(video.training or photos.training))
+    used_gaze = bool(video.training or photos.training)
+    if any(each.is_worse for each in held_out.values()):
+        return Fit(start, stages.trace, held_out, used_gaze, rejected=settings)
+    return Fit(settings, stages.trace, held_out, used_gaze)
 
 
 _Stage = Callable[[Sequence[Take], Settings, Progress], Settings]
@@ -200,7 +220,3 @@ class _Sets(NamedTuple):
 
 def _spread(items: list[Item], most: int) -> list[Item]:
     return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]
-
-
-def _between(progress: Progress, low: float, high: float) -> Progress:
-    return lambda share: progress(low + share * (high - low))

@@ -9,7 +9,7 @@ import polars as pl
 from attention_viewer.arrays import Array, Size
 from attention_viewer.attention import TICK, SimulatedFixations
 from attention_viewer.gaze import fixations
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.sources import Frame, Source
 
 _MOST_SAMPLES = 2000
@@ -38,7 +38,7 @@ class EyeMovements(NamedTuple):
 
 
 def is_photo(source: Source) -> bool:
-    return source.is_still and len(source) == 1
+    return source.is_still
 
 
 def photo_gaze(gaze: pl.DataFrame) -> tuple[Array, Array]:

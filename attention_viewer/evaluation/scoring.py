@@ -10,13 +10,13 @@ from attention_viewer.arrays import Array
 from attention_viewer.attention import AttentionModel, AttentionResult, simulated_fixations
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.evaluation.judge import Judge
-from attention_viewer.evaluation.parallel import in_parallel
 from attention_viewer.evaluation.people import EyeMovements, frame_stride, is_photo, photo_gaze, thinned
 from attention_viewer.evaluation.report import MEASURES, Estimate, Evaluation, Medians, Scores, Table
 from attention_viewer.gaze import GazeTrack, Stimulus
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, in_parallel, no_progress
+from attention_viewer.regions import RegionClassifier
 from attention_viewer.settings import CHOICES, Settings
-from attention_viewer.sources import Source, open_source
+from attention_viewer.sources import Source
 
 FIRST_SCORED, SCORED_EVERY = 30, 10
 """In thinned frames. People spend the first second leaving the fixation cross."""
@@ -38,6 +38,7 @@ def evaluate(
     stimuli: Sequence[Stimulus],
     models: Settings | Mapping[str, Settings] | None = None,
     *,
+    classifier: RegionClassifier | None = None,
     last_frame: int | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
@@ -46,6 +47,7 @@ def evaluate(
 
     Video is thinned to about 30 frames a second, run from its start and scored at frames 30, 40 and so on,
     up to `last_frame`. Each model is also scored by its saliency map and without its eye movements.
+    `classifier` steers each model as strongly as its `top_down` setting says.
     """
     if models is None:
         models = {name: Settings().replace(saliency=name) for name in CHOICES["saliency"]}
@@ -59,11 +61,12 @@ def evaluate(
         # A lone stimulus has only its own other moments to shuffle with.
         others = np.concatenate(samples[:number] + samples[number + 1 :] or samples)
         running = {name: AttentionModel(settings, seed) for name, settings in chosen.items()}
-        with open_source(watched[number].path) as source:
+        steering = classifier if any(settings.top_down for settings in chosen.values()) else None
+        with watched[number].open() as source:
             judge = Judge(source.size, others * source.size)
             if is_photo(source):
-                return _score_photo(source, watched[number], running, judge)
-            return _score_video(source, watched[number], running, judge, last_frame, progress)
+                return _score_photo(source, watched[number], running, judge, steering)
+            return _score_video(source, watched[number], running, judge, steering, last_frame, progress)
 
     outcomes = dict(
         zip(_distinct_names(watched), in_parallel(score, range(len(watched)), progress), strict=True)
@@ -91,7 +94,7 @@ def _gaze_sample(stimulus: Stimulus, among: int) -> Array:
     """This stimulus's share of the points for shuffled AUC, as fractions of its frame."""
     points = stimulus.gaze.select("x", "y").to_numpy()
     picked = np.random.default_rng(len(points)).choice(len(points), max(_SHUFFLED_POINTS // among, 2))
-    with open_source(stimulus.path) as source:
+    with stimulus.open() as source:
         return points[picked] / source.size
 
 
@@ -105,10 +108,15 @@ def _maps(results: Mapping[str, AttentionResult]) -> dict[str, Array]:
 
 
 def _score_photo(
-    source: Source, stimulus: Stimulus, models: dict[str, AttentionModel], judge: Judge
+    source: Source,
+    stimulus: Stimulus,
+    models: dict[str, AttentionModel],
+    judge: Judge,
+    steering: RegionClassifier | None,
 ) -> _Outcome:
     image = source[0].image
-    results = {name: model.still(image) for name, model in models.items()}
+    top_down = steering.probability_map(image) if steering else None
+    results = {name: model.still(image, top_down) for name, model in models.items()}
     judge.add(_maps(results), *photo_gaze(stimulus.gaze))
     movements = {RECORDED: EyeMovements.recorded(stimulus.gaze, source.size)}
     for name, result in results.items():
@@ -123,6 +131,7 @@ def _score_video(
     stimulus: Stimulus,
     models: dict[str, AttentionModel],
     judge: Judge,
+    steering: RegionClassifier | None,
     last_frame: int | None,
     progress: Progress,
 ) -> _Outcome:
@@ -133,7 +142,8 @@ def _score_video(
     times: list[float] = []
     paths: dict[str, list[tuple[Array, Array]]] = {name: [] for name in models}
     for number, frame in enumerate(thinned(source, last + 1, progress)):
-        results = {name: model.step(frame.image, frame.time) for name, model in models.items()}
+        top_down = steering.probability_map(frame.image) if steering else None
+        results = {name: model.step(frame.image, frame.time, top_down) for name, model in models.items()}
         times.append(frame.time)
         for name, result in results.items():
             paths[name].append((result.particles, result.active))

@@ -12,7 +12,7 @@ from attention_viewer.evaluation.noise import MOST_ITERATIONS, expectation_maxim
 from attention_viewer.evaluation.people import EyeMovements
 from attention_viewer.evaluation.search import Iteration, Range, maximised, whole_range
 from attention_viewer.evaluation.takes import Take
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.settings import CHANNELS, CONTROLS, Settings
 
 _NOISE_TICKS = 600

@@ -14,9 +14,8 @@ from attention_viewer.attention.perception import Percept, Perception
 from attention_viewer.evaluation.metrics import cells_of, centre_baseline, mean_z_score
 from attention_viewer.evaluation.people import EyeMovements, is_photo, photo_gaze, thinned
 from attention_viewer.gaze import GazeTrack, Stimulus
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.settings import CHANNELS, Settings
-from attention_viewer.sources import open_source
 
 _UNSCORED_TICKS = 30
 _SCORED_EVERY = 3
@@ -106,7 +105,7 @@ class Take:
 def record(stimulus: Stimulus, settings: Settings, most_ticks: int, progress: Progress) -> Take:
     """Run the front end over a photo, or over a video from shortly before its gaze begins."""
     perception = Perception(settings)
-    with open_source(stimulus.path) as source:
+    with stimulus.open() as source:
         size = source.size
         if is_photo(source):
             maps = _layers(perception.see(source[0].image, 0.0), settings)[None]

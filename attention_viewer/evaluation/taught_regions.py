@@ -9,9 +9,8 @@ from attention_viewer.arrays import size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.evaluation import metrics
 from attention_viewer.gaze import Stimulus, training_points
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.regions import RegionClassifier
-from attention_viewer.sources import open_source
 
 _ALL_POINTS = 100_000
 
@@ -38,7 +37,7 @@ def score_regions(
     """Score the map at the fixations of the held-out `subjects`, on up to `max_frames` spread-out frames."""
     frames = training_points(stimulus, subjects, max_frames, _ALL_POINTS)
     scores = []
-    with open_source(stimulus.path) as source:
+    with stimulus.open() as source:
         for done, (frame, points, _) in enumerate(frames):
             progress(done / len(frames))
             image = source[frame].image

@@ -9,10 +9,10 @@ import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from attention_viewer.arrays import Size
-from attention_viewer.export.options import provenance
 from attention_viewer.export.pictures import render_into
 from attention_viewer.render.look import Look
 from attention_viewer.render.scene import Scene
+from attention_viewer.sources.ffmpeg import ONE_THREAD
 
 _CLOCK = 120_000
 """Ticks a second. Every common frame rate, NTSC's too, is a whole number of them."""
@@ -29,18 +29,17 @@ _LIVE_MUXING = {"movflags": "+hybrid_fragmented", "frag_duration": "500000", "fl
 
 
 class Encoder:
-    def __init__(self, path: Path, size: Size, fps: float, top_down: float, live: bool = False) -> None:
+    def __init__(self, path: Path, size: Size, fps: float, comment: str, live: bool = False) -> None:
         self._size = size[0] + size[0] % 2, size[1] + size[1] % 2
         self._reformatter = VideoReformatter()
         self._durations: deque[int] = deque()
         self._stamp = -1
         self.container = av.open(str(path.absolute()), "w", "mp4", _LIVE_MUXING if live else _FILE_MUXING)
-        self.container.metadata["comment"] = provenance(top_down)
+        self.container.metadata["comment"] = comment
         rate = Fraction(min(max(fps, 1), 240)).limit_denominator(1001)
         self._stream = self.container.add_stream("libx264", rate, _LIVE if live else _FILE)
-        self._stream.width, self._stream.height = self._size
-        self._stream.pix_fmt = "yuv420p"
         context = self._stream.codec_context
+        (context.width, context.height), context.pix_fmt = self._size, "yuv420p"
         context.time_base = self._stream.time_base = Fraction(1, _CLOCK)
         context.colorspace = context.color_primaries = context.color_trc = _BT709
         context.color_range = ColorRange.MPEG
@@ -52,7 +51,7 @@ class Encoder:
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
-            threads=1,
+            **ONE_THREAD,
         )
         self._stamp = max(round(time * _CLOCK), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, Fraction(1, _CLOCK)

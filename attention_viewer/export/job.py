@@ -1,8 +1,10 @@
 """One export: which files it writes, and the pass that feeds them all."""
 
+import csv
 import json
+import re
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -12,17 +14,22 @@ import msgspec
 from attention_viewer import __version__
 from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.analysis.sweep import Sweep
-from attention_viewer.analysis.totals import public_name
+from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export import summaries, tables
 from attention_viewer.export.options import Exported, ExportOptions, provenance
 from attention_viewer.export.output import Output
-from attention_viewer.export.staging import Protected, Staging
-from attention_viewer.progress import Progress
+from attention_viewer.export.staging import Protected, Staging, unique_name
+from attention_viewer.files import from_cell, read_bytes
+from attention_viewer.parallel import Progress
 from attention_viewer.render.look import Look
-from attention_viewer.sources import Source, locate
-from attention_viewer.sources.photos import Photos
+from attention_viewer.sources import Source
 
-_ABOUT_VERSION = 1
+_ABOUT = "about.json"
+_ABOUT_VERSION = 2
+_OUR_NAMES = re.compile(
+    r"heatmap\.png|heatmaps/[^/\\]+\.jpg|(frames|areas|area_frames|scanpaths)\.csv|density\.npy"
+    r"|overlay\.(mp4|gif)|report\.html"
+)
 
 
 class Job:
@@ -41,15 +48,15 @@ class Job:
         self._sweep = Sweep(source, inputs, options.start, options.stop, options.seed, options.seconds)
         self._look, self._options = look, options
         self._is_album = source.is_still and len(self._sweep.frames) > 1
-        own = Protected([source.location, *map(locate, source.paths if isinstance(source, Photos) else [])])
-        self._staging = Staging([own, protected or Protected()], options.overwrite)
+        self._about: tuple[Path, Path] | None = None
+        self._staging = Staging([Protected.of(source), protected or Protected()], options.overwrite)
         self._outputs: list[Output] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._staging.__exit__(*exception)  # type: ignore[arg-type]
+        self._staging.__exit__(*exception)
 
     def add_folder(self, folder: Path) -> None:
         sweep, look, options = self._sweep, self._look, self._options
@@ -73,8 +80,8 @@ class Job:
         if options.scanpaths:
             self._add(tables.ScanpathTable(file("scanpaths.csv"), sweep))
         self.add_presentations(lambda name: folder / name)
-        written = [path.name for path in self._staging.files]
-        file("about.json").write_text(self._about(written), encoding="utf-8")
+        self._about = folder, file(_ABOUT)
+        self._staging.supersede(folder, _earlier_files(folder))
 
     def add_presentations(self, path_for: Callable[[str], Path]) -> None:
         """The video, the GIF and the report, as far as they are asked for."""
@@ -107,6 +114,8 @@ class Job:
         for output in self._outputs:
             output.finish()
             output.close()  # A full disk may show only now, and no file has its final name yet.
+        if self._about:
+            self._write_about(*self._about)
         progress(1.0)
         skipped = 0 if source.is_live else len(self._sweep.frames) - finals
         return Exported(self._staging.files, list(source.problems), skipped)
@@ -118,17 +127,41 @@ class Job:
     def _has_areas(self) -> bool:
         source, areas = self._sweep.source, self._sweep.inputs.areas
         indices = self._sweep.frames if source.is_still else [0]
-        return any(areas.get(source.location_of(index)) for index in indices)
+        return any(areas.get(source.ref(index).stimulus) for index in indices)
 
-    def _about(self, files: list[str]) -> str:
+    def _write_about(self, folder: Path, path: Path) -> None:
+        files = [file.relative_to(folder).as_posix() for file in self._staging.files if file.name != _ABOUT]
         source, inputs = self._sweep.source, self._sweep.inputs
         about = {
             "version": _ABOUT_VERSION,
             "program": f"Attention Viewer {__version__}",
             "note": provenance(inputs.top_down),
-            "source": public_name(source.location, source.name),
+            "source": source.name,
             "files": files,
             "seed": self._sweep.seed,
             "settings": msgspec.structs.asdict(inputs.settings) | {"top_down": inputs.top_down},
         }
-        return json.dumps(about, indent=2, ensure_ascii=False) + "\n"
+        path.write_text(json.dumps(about, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+class _About(msgspec.Struct):
+    version: int
+    files: list[str]
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """What the run before wrote here, as far as the names are ones that we give."""
+    try:
+        about = msgspec.json.decode(read_bytes(folder / _ABOUT, 100_000_000), type=_About)
+    except (AttentionViewerError, ValueError, msgspec.MsgspecError):
+        return []
+    # Version 1 did not list the photos' heatmaps, but its table names the photos.
+    if about.version == 1 and (folder / "heatmaps").is_dir():
+        with (
+            suppress(OSError, KeyError, ValueError, TypeError, csv.Error),
+            (folder / "frames.csv").open(encoding="utf-8") as table,
+        ):
+            taken: set[str] = set()
+            stems = (Path(from_cell(row["name"])).stem for row in csv.DictReader(table))
+            about.files += [f"heatmaps/{unique_name(stem, taken)}.jpg" for stem in stems]
+    return [name for name in about.files if _OUR_NAMES.fullmatch(name)]

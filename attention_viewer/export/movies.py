@@ -7,7 +7,7 @@ import PIL.Image
 
 from attention_viewer.analysis.sweep import Moment, Sweep
 from attention_viewer.export.encoder import Encoder
-from attention_viewer.export.options import GIF_SECONDS, provenance
+from attention_viewer.export.options import GIF_SECONDS, provenance_of
 from attention_viewer.export.output import Output
 from attention_viewer.export.pictures import render_into, size_within
 from attention_viewer.export.sound import Sound
@@ -49,7 +49,7 @@ class Mp4(Output):
         sweep, source = self._sweep, self._sweep.source
         size = size_within(first.scene, _PHOTO_SIDE if source.is_still else _VIDEO_SIDE)
         fps = 1 / first.duration if source.is_still else source.fps
-        self._encoder = Encoder(self._path, size, fps, sweep.inputs.top_down)
+        self._encoder = Encoder(self._path, size, fps, provenance_of(first.scene, self._look))
         if isinstance(source, Video):
             start, last = first.scene.frame.time, sweep.frames[-1]
             seconds = float(source.times[last]) + sweep.duration_of(last) - start
@@ -63,7 +63,7 @@ class Gif(Output):
     takes_ticks = True
 
     def __init__(self, path: Path, sweep: Sweep, look: Look) -> None:
-        self._path, self._look, self._top_down = path, look, sweep.inputs.top_down
+        self._path, self._look, self._comment = path, look, ""
         self._pictures: list[PIL.Image.Image] = []
         self._times: list[float] = []
         self._end = 0.0
@@ -74,6 +74,7 @@ class Gif(Output):
         self._end = min(moment.time + moment.duration, GIF_SECONDS)
         if self._times and moment.time - self._times[-1] < _GIF_STEP - 1e-6:
             return
+        self._comment = self._comment or provenance_of(moment.scene, self._look)
         size = self._pictures[0].size if self._pictures else size_within(moment.scene, _GIF_SIDE)
         picture = PIL.Image.fromarray(render_into(moment.scene, self._look, size)).convert("RGB")
         palette = picture.resize((160, 160), PIL.Image.Resampling.NEAREST).quantize()
@@ -91,5 +92,5 @@ class Gif(Output):
             append_images=self._pictures[1:],
             duration=durations if len(durations) > 1 else durations[0],
             loop=0,
-            comment=provenance(self._top_down),
+            comment=self._comment,
         )

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from attention_viewer.render.look import Look
+from attention_viewer.render.overlay import shows_recorded_gaze
+from attention_viewer.render.scene import Scene
+
 GIF_SECONDS = 8.0
 
 
@@ -32,7 +36,12 @@ class Exported:
     """How many photos were left out."""
 
 
-def provenance(top_down: float) -> str:
-    """What every export says about itself."""
+def provenance(top_down: float, recorded: bool = False) -> str:
+    """What every export says about itself. `recorded` is for one that shows recorded gaze too."""
     weighting = f"on, at {top_down:.0%}" if top_down else "off"
-    return f"Predicted attention, not eye tracking. Top-down weighting was {weighting}."
+    what = "with recorded gaze in blue" if recorded else "not eye tracking"
+    return f"Predicted attention, {what}. Top-down weighting was {weighting}."
+
+
+def provenance_of(scene: Scene, look: Look) -> str:
+    return provenance(scene.top_down, shows_recorded_gaze(scene, look))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from attention_viewer.arrays import Array, Image, Size, fitted, size_of
-from attention_viewer.export.options import provenance
+from attention_viewer.export.options import provenance_of
 from attention_viewer.export.staging import Protected, Staging
 from attention_viewer.files import PathLike
 from attention_viewer.render.look import Look
@@ -26,7 +26,7 @@ _OF_DENSITY = frozenset({"heatmap", "spotlight", "contours"})
 def save_snapshot(scene: Scene, look: Look, path: PathLike) -> None:
     """The whole frame under its layers, as a PNG file."""
     with Staging([Protected([scene.location])], overwrite=True) as staging:
-        staging.file(Path(path)).write_bytes(labelled_png(render(scene, look), scene.top_down))
+        staging.file(Path(path)).write_bytes(labelled_png(render(scene, look), provenance_of(scene, look)))
 
 
 def summed_look(look: Look) -> Look:
@@ -54,9 +54,9 @@ def render_into(scene: Scene, look: Look, size: Size) -> Array:
     return cv2.copyMakeBorder(pixels, down // 2, down - down // 2, across // 2, across - across // 2, border)
 
 
-def labelled_png(image: Image, top_down: float) -> bytes:
+def labelled_png(image: Image, comment: str) -> bytes:
     """A small picture has no room for the drawn notice, so the file's comment says it too."""
-    png, text = encode_png(image), b"tEXtComment\0" + provenance(top_down).encode()
+    png, text = encode_png(image), b"tEXtComment\0" + comment.encode()
     chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
     return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
 

@@ -1,80 +1,130 @@
-"""Turning what the user names into the sources of a batch."""
+"""Turning what the user names into sources to work on, for `analyze`, `segment` and the gallery."""
 
+import math
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from attention_viewer.analysis.figures import clock_text
 from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.analysis.totals import public_name
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.project import SUFFIX, Media, read_document
+from attention_viewer.export.staging import Protected
+from attention_viewer.project import SUFFIX, Document, Media, read_document
 from attention_viewer.project.inputs import scene_inputs, stored_classifier_of
-from attention_viewer.project.media import is_live, open_media, trouble_with
+from attention_viewer.project.media import is_live, is_path, open_media, trouble_with
 from attention_viewer.render.look import Look
-from attention_viewer.sources import DEMO, VIDEO_SUFFIXES, Source, list_photos, locate, open_source, redacted
+from attention_viewer.sources import (
+    Source,
+    file_of,
+    is_stream,
+    kind_of,
+    list_folder,
+    locate,
+    open_source,
+    redacted,
+)
+from attention_viewer.sources.colour import AUTO, checked_backdrop
+from attention_viewer.sources.locations import host_of, split_page
+from attention_viewer.sources.photos import left_out_note, open_listing
+from attention_viewer.sources.source import SourceOptions
 
 
 @dataclass(frozen=True)
 class Task:
+    """One source, with what its project says about it."""
+
     location: str
     """Without a stream's secrets."""
+    name: str
+    """As the user gave it, where they named it themselves."""
     stem: str
-    """The name for its folder of results."""
+    """The name for its results."""
     open: Callable[[], Source]
-    inputs: Inputs
-    look: Look
+    inputs: Inputs = field(default_factory=Inputs)
+    look: Look = field(default_factory=Look)
+    span: tuple[float, float] = (0.0, math.inf)
+    """Seconds into a clip. Stills are taken whole."""
+    project: Document | None = None
+
+    def frames_in(self, source: Source) -> range:
+        """The frames of a file that lie in `span`."""
+        if not source.is_clip:
+            return range(len(source))
+        if self.span[0] >= source.duration:
+            raise AttentionViewerError(
+                f"{source.name} ends at {clock_text(source.duration)}, before the range starts."
+            )
+        return source.frames_between(*self.span)
 
 
-def find_tasks(names: Sequence[str], sequence_fps: float | None = None) -> tuple[list[Task], list[str]]:
-    """The tasks, and why some names gave none. A file that is named twice is analysed once."""
-    tasks: dict[tuple[str, str], Task] = {}
-    failures = []
+@dataclass
+class Plan:
+    tasks: list[Task] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """Why some names gave no task."""
+    notes: list[str] = field(default_factory=list)
+    """What folders hold besides their photos and clips."""
+
+    @property
+    def protected(self) -> Protected:
+        return Protected(file_of(task.location) for task in self.tasks if is_path(task.location))
+
+
+def plan(names: Sequence[str], sequence_fps: float | None = None, backdrop: str | None = None) -> Plan:
+    """A folder gives one task for its photos and one for each clip, and a project one for each medium.
+
+    A file that is named twice is taken once. `backdrop` overrules a project's.
+    """
+    found, seen = Plan(), set()
+    options = SourceOptions(sequence_fps, checked_backdrop(backdrop or AUTO))
     for name in dict.fromkeys(names):
+        is_project = is_path(name) and name.lower().endswith(SUFFIX)
         # A project brings its own areas, and two streams may differ only in their secrets.
-        origin = name if is_live(name) else locate(name) if name.lower().endswith(SUFFIX) else ""
+        origin = name if is_live(name) else locate(name) if is_project else ""
         try:
-            for task in _tasks_for(name, sequence_fps):
-                tasks.setdefault((origin, task.location), task)
+            if is_project:
+                tasks = _project_tasks(Path(name), backdrop and options.backdrop)
+            else:
+                tasks = _source_tasks(name, options, found.notes)
         except AttentionViewerError as error:
-            failures.append(str(error))
-    return list(tasks.values()), failures
+            found.failures.append(str(error))
+            continue
+        found.tasks += [task for task in tasks if (origin, task.location) not in seen]
+        seen |= {(origin, task.location) for task in tasks}
+    return found
 
 
-def _tasks_for(name: str, sequence_fps: float | None) -> list[Task]:
-    """A folder gives one task for its photos and one for each video, and a project one for each medium."""
-    if name == DEMO or is_live(name):
-        location = redacted(name)
-        return [Task(location, public_name(location, name), partial(open_source, name), Inputs(), Look())]
+def _source_tasks(name: str, options: SourceOptions, notes: list[str]) -> list[Task]:
+    def task(name: str) -> Task:
+        opener = partial(open_source, name, backdrop=options.backdrop)
+        if kind_of(name).is_path:
+            return Task(locate(name), name, _file_stem(name), opener)
+        return Task(redacted(name), redacted(name), host_of(name) if is_stream(name) else name, opener)
+
     if not name:
         raise AttentionViewerError("A source's name is empty.")
-    path = Path(name)
-    try:
-        if path.is_dir():
-            return _folder_tasks(path, sequence_fps)
-    except OSError as error:
-        raise AttentionViewerError(f"Cannot read {path}: {error.strerror}.") from error
-    return _project_tasks(path) if path.suffix.lower() == SUFFIX else [_task(path, path.stem)]
+    if not (kind_of(name).is_path and os.path.isdir(name)):  # noqa: PTH112  It never raises.
+        return [task(name)]
+    listing, folder = list_folder(name), locate(name)
+    note = left_out_note(folder, listing.others) if listing.others else ""
+    if not (listing.photos or listing.clips):
+        raise AttentionViewerError(f"There are no photos or videos in {name}. {note}".strip())
+    notes += filter(None, [note])
+    photos = Task(folder, name, Path(folder).name, partial(open_listing, folder, listing, options))
+    return [photos] * bool(listing.photos) + [task(str(Path(name, clip.name))) for clip in listing.clips]
 
 
-def _task(path: Path, stem: str, sequence_fps: float | None = None) -> Task:
-    return Task(locate(path), stem, partial(open_source, path, sequence_fps), Inputs(), Look())
-
-
-def _folder_tasks(folder: Path, sequence_fps: float | None) -> list[Task]:
-    tasks = [_task(folder, Path(locate(folder)).name, sequence_fps)] if list_photos(folder) else []
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".") and path.is_file():
-            tasks.append(_task(path, path.stem))
-    if not tasks:
-        raise AttentionViewerError(f"There are no photos or videos in {folder}.")
-    return tasks
-
-
-def _project_tasks(path: Path) -> list[Task]:
+def _project_tasks(path: Path, backdrop: str | None) -> list[Task]:
     document = read_document(path)
     inputs = scene_inputs(document, stored_classifier_of(document, document.label_set))
-    media = {each.location: each for each in filter(None, (document.showing, *document.pruned().media))}
+    in_use, shown = document.work.media_in_use(), document.showing
+    media = {each.location: each for each in filter(None, [shown])} | {
+        each.location: each
+        for each in document.media
+        if each.id in in_use or (shown and each.location == shown.location and not trouble_with(each))
+    }
     # A changed photo can still be reached through its folder, but its areas and gaze no longer fit it.
     sound = {location for location, each in media.items() if not trouble_with(each)}
     inputs = replace(
@@ -82,17 +132,32 @@ def _project_tasks(path: Path) -> list[Task]:
         areas={location: areas for location, areas in inputs.areas.items() if location in sound},
         gaze={location: gaze for location, gaze in inputs.gaze.items() if location in sound},
     )
-    in_use = document.work.media_in_use()
     usable = [each for each in media.values() if each.id in in_use or not is_live(each.location)]
     if not usable:
         raise AttentionViewerError(f"{path} holds no file or picture to analyse.")
     return [
-        Task(each.location, _stem(each), partial(open_media, each), inputs, document.look) for each in usable
+        Task(
+            each.location,
+            each.name,
+            _stem(each),
+            partial(open_media, each, backdrop or document.backdrop),
+            inputs,
+            document.look,
+            each.span or (0.0, math.inf),
+            document,
+        )
+        for each in usable
     ]
 
 
 def _stem(media: Media) -> str:
     if media.picture:
         return media.name
-    path = Path(media.location)
-    return path.stem if media.fingerprint else path.name  # A folder has no fingerprint.
+    return (
+        _file_stem(media.location) if media.fingerprint else Path(media.location).name
+    )  # A folder has none.
+
+
+def _file_stem(location: str) -> str:
+    file, page = split_page(location)
+    return Path(file).stem + (f" page {page + 1}" if page else "")

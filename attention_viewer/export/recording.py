@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.export.options import provenance_of
 from attention_viewer.export.pictures import size_within
 from attention_viewer.export.staging import Protected
 from attention_viewer.files import PathLike
@@ -45,7 +46,9 @@ class Recorder:
                 from attention_viewer.export.encoder import Encoder
 
                 Protected([scene.location]).check(self.path)
-                self._encoder = Encoder(self.path, size_within(scene, _SIDE), _FPS, scene.top_down, live=True)
+                self._encoder = Encoder(
+                    self.path, size_within(scene, _SIDE), _FPS, provenance_of(scene, self.look), live=True
+                )
             else:
                 elapsed = scene.frame.time - self._last_time
                 self.seconds += elapsed if 0 <= elapsed <= _LONGEST_GAP else 1 / _FPS

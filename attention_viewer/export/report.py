@@ -13,7 +13,6 @@ from attention_viewer import __version__
 from attention_viewer.analysis import comparison, figures
 from attention_viewer.analysis.summary import Summary
 from attention_viewer.analysis.sweep import Moment, Sweep
-from attention_viewer.analysis.totals import public_name
 from attention_viewer.arrays import size_of
 from attention_viewer.attention import TICK
 from attention_viewer.export.charts import Chart, Series, chart
@@ -61,7 +60,7 @@ class Report(Output):
         scene, result = moment.scene, moment.scene.attention
         assert result is not None
         self._count += 1
-        self._recorded = scene.gaze is not None
+        self._recorded |= scene.gaze is not None
         still = self._source.is_still
         if self._count in _PHOTO_TICKS if still else (self._count - 1) % self._stride == self._stride // 2:
             time = self._count * TICK if still else scene.frame.time
@@ -120,7 +119,7 @@ class AlbumReport(Output):
     def finish(self) -> None:
         assert self._summary is not None
         source = self._source
-        name = public_name(source.location, source.name)
+        name = source.name
         values = {"name": name, "cards": self._cards, "count": self._count, "problems": source.problems}
         self._path.write_bytes(_page("album.html", self._summary, self._look, self._recorded, **values))
 

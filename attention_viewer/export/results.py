@@ -9,7 +9,7 @@ from attention_viewer.export.options import GIF_SECONDS, Exported, ExportOptions
 from attention_viewer.export.pictures import save_snapshot
 from attention_viewer.export.staging import Protected, Staging
 from attention_viewer.files import PathLike
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.render.look import Look
 from attention_viewer.sources import Source
 

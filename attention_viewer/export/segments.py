@@ -1,21 +1,26 @@
 """A trained classifier's map, mask and cut-out for many images, and a table that ranks them."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
-from attention_viewer.arrays import Array, Image, size_of
-from attention_viewer.errors import AttentionViewerError
-from attention_viewer.export.staging import unique_name
-from attention_viewer.files import PathLike, as_cell, replacing
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.arrays import Array, size_of
+from attention_viewer.errors import AttentionViewerError, Cancelled
+from attention_viewer.export.planner import Plan, Task
+from attention_viewer.export.staging import Staging, unique_name
+from attention_viewer.files import as_cell, from_cell, readable
+from attention_viewer.parallel import Progress, in_order, no_progress, part_of
 from attention_viewer.regions import RegionClassifier, cut_out, find_objects, match_score
 from attention_viewer.regions.objects import at_size
-from attention_viewer.sources import is_camera, is_stream, list_photos, open_source, redacted
+from attention_viewer.sources import Frame, Source, kind_of
+
+Result = TypeVar("Result")
 
 TABLE = "ranking.csv"
 _KINDS = ("map", "mask", "cutout")
@@ -42,121 +47,114 @@ class Segments:
     """What could not be read."""
 
 
-@dataclass(frozen=True)
-class _Job:
-    location: PathLike
-    stems: list[Path]
-    """How each frame's files begin."""
+def each_frame(
+    plan: Plan,
+    work: Callable[[Frame], Result],
+    problems: list[str],
+    progress: Progress,
+    rate: float | None = None,
+) -> Generator[tuple[Task, Source, Frame, Result], None, None]:
+    """Do `work` on every frame of a plan, on all cores. `rate` thins clips to so many frames a second.
+
+    What cannot be read is passed over, and added to `problems`.
+    """
+    problems += plan.failures
+    for number, task in enumerate(plan.tasks):
+        try:
+            if kind_of(task.location).is_live:
+                raise AttentionViewerError(f"{task.stem} is live. Record it to a file first.")
+            with task.open() as source:
+                span, report = task.frames_in(source), part_of(progress, number, len(plan.tasks))
+                stride = source.stride_for(rate) if rate and source.is_clip else 1
+                frames = source.frames(span.start, span.stop, stride)
+                with closing(in_order(lambda frame: (frame, work(frame)), frames)) as results:
+                    for frame, result in results:
+                        report((frame.index - span.start) / len(span))
+                        yield task, source, frame, result
+                problems += source.problems
+        except Cancelled:
+            raise
+        except AttentionViewerError as error:
+            problems.append(str(error))
 
 
 def export_segments(
     classifier: RegionClassifier,
-    locations: Sequence[PathLike],
+    plan: Plan,
     folder: Path,
-    threshold: float = 0.5,
     overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Segments:
-    """Segment photos, folders of photos and videos. What cannot be read is passed over and reported."""
-    result = Segments()
-    jobs = _plan(locations, result.problems)
-    _check_targets(jobs, folder, overwrite)
-    total = sum(len(job.stems) for job in jobs)
-    for job in jobs:
-        with open_source(job.location) as source:
-            for frame in source:
-                progress(len(result.matches) / total)
-                files = _files(job.stems[frame.index])
-                measures = _segment(classifier, frame.image, threshold, [folder / file for file in files])
-                name, time = frame.name or source.name, None if source.is_still else frame.time
-                result.matches.append(Match(str(job.location), name, frame.index, time, *measures, files))
-            result.problems += source.problems
-    if not result.matches:
-        raise AttentionViewerError(" ".join(result.problems) or "There is nothing to segment.")
-    result.matches.sort(key=lambda match: -match.score)
-    _write_table(result.matches, folder / TABLE)
-    progress(1)
+    """Segment photos and clips at the classifier's threshold. The files appear together, at the end."""
+    result, names = Segments(), _Names()
+    with Staging([plan.protected], overwrite) as staging:
+        staging.folder(folder, may_hold_sources=True)
+        table = staging.file(folder / TABLE)
+        staging.supersede(folder, _earlier_files(folder / TABLE))
+        segmented = each_frame(plan, lambda frame: _segment(classifier, frame), result.problems, progress)
+        with closing(segmented):
+            for task, source, frame, (pictures, measures) in segmented:
+                stem = names.stem(task, source, frame)
+                files = tuple(stem.with_name(f"{stem.name}-{kind}.png") for kind in _KINDS)
+                if stem.parent.name:
+                    staging.folder(folder / stem.parent)
+                for file, picture in zip(files, pictures, strict=True):
+                    staging.file(folder / file).write_bytes(picture)
+                name, time = frame.name or source.name, frame.time if source.is_clip else None
+                result.matches.append(Match(readable(task.name), name, frame.index, time, *measures, files))
+        if not result.matches:
+            raise AttentionViewerError(" ".join(result.problems) or "There is nothing to segment.")
+        result.matches.sort(key=lambda match: -match.score)
+        _write_table(result.matches, table)
+        progress(1)
     return result
 
 
-def _plan(locations: Sequence[PathLike], problems: list[str]) -> list[_Job]:
-    jobs, taken = [], {TABLE}
-    for location in dict.fromkeys(locations):
-        try:
-            jobs.append(_job(location, taken))
-        except AttentionViewerError as error:
-            problems.append(str(error))
-    return jobs
+class _Names:
+    """How each frame's files begin. A source of several frames gets a folder."""
+
+    def __init__(self) -> None:
+        self._taken = {TABLE}
+        self._task: Task | None = None
+        self._top, self._inside = Path(), set[str]()
+
+    def stem(self, task: Task, source: Source, frame: Frame) -> Path:
+        if task is not self._task:
+            self._task, self._top, self._inside = task, Path(unique_name(task.stem, self._taken)), set()
+        if source.is_clip:
+            return self._top / f"{frame.index:06d}"
+        if source.locations == [source.location]:
+            return self._top
+        return self._top / unique_name(Path(frame.name).stem, self._inside)
 
 
-def _job(location: PathLike, taken: set[str]) -> _Job:
-    if is_camera(str(location)) or is_stream(str(location)):
-        raise AttentionViewerError(f"{redacted(str(location))} is live. Record it to a file first.")
-    with open_source(location) as source:
-        if Path(location).is_dir():
-            inside: set[str] = set()
-            names = [unique_name(photo.stem, inside) for photo in list_photos(location)]
-            parent = Path(unique_name(source.name, taken))
-            return _Job(location, [parent / name for name in names])
-        stem = Path(unique_name(Path(source.name).stem, taken))
-        if source.is_still:
-            return _Job(location, [stem])
-        return _Job(location, [stem / f"{index:06d}" for index in range(len(source))])
-
-
-def _files(stem: Path) -> tuple[Path, ...]:
-    return tuple(stem.with_name(f"{stem.name}-{kind}.png") for kind in _KINDS)
-
-
-def _check_targets(jobs: Sequence[_Job], folder: Path, overwrite: bool) -> None:
-    """Refuse before anything is written."""
-    targets = [
-        folder / TABLE,
-        *(folder / file for job in jobs for stem in job.stems for file in _files(stem)),
-    ]
-    inputs = {Path(job.location).resolve() for job in jobs}
-    try:
-        existing = [target for target in targets if target.exists()]
-    except OSError as error:
-        raise AttentionViewerError(f"Cannot write to {folder}: {error.strerror}.") from error
-    for path in {target.parent for target in targets[1:]}.union(existing):
-        if path.resolve() in inputs:
-            raise AttentionViewerError(
-                f"The results would mix with the source {path}. Choose another folder."
-            )
-    if existing and not overwrite:
-        raise AttentionViewerError(f"{existing[0]} exists already. Add --overwrite to replace it.")
-
-
-def _segment(
-    classifier: RegionClassifier, image: Image, threshold: float, paths: Sequence[Path]
-) -> tuple[float, float, int]:
-    """Write one image's pictures. Returns its score, the share in its mask and its number of objects."""
+def _segment(classifier: RegionClassifier, frame: Frame) -> tuple[list[bytes], tuple[float, float, int]]:
+    """One image's three PNG files, and its score, the share in its mask and its number of objects."""
+    image, threshold = frame.image, classifier.threshold
     probability = classifier.probability_map(image)
     full = at_size(probability, size_of(image))
     mask = full > threshold
-    pictures = (
+    pictures: tuple[Array, ...] = (
         cv2.convertScaleAbs(full, alpha=255),
         mask * np.uint8(255),
         cv2.cvtColor(cut_out(image, full, threshold), cv2.COLOR_RGBA2BGRA),
     )
-    for picture, path in zip(pictures, paths, strict=True):
-        _write_png(picture, path)
     objects = find_objects(probability, threshold, size_of(image))
-    return match_score(probability), np.count_nonzero(mask) / mask.size, len(objects)
+    measures = match_score(probability), np.count_nonzero(mask) / mask.size, len(objects)
+    return [cv2.imencode(".png", picture)[1].tobytes() for picture in pictures], measures
 
 
-def _write_png(picture: Array, path: Path) -> None:
-    with replacing(path) as temporary:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+def _earlier_files(table: Path) -> list[str]:
+    try:
+        with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            cells = [(row.get(kind) or "", kind) for row in csv.DictReader(file) for kind in _KINDS]
+    except (OSError, csv.Error):
+        return []
+    return [from_cell(cell) for cell, kind in cells if cell.endswith(f"-{kind}.png")]
 
 
 def _write_table(matches: Sequence[Match], path: Path) -> None:
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         table = csv.writer(file)
         table.writerow(["rank", "source", "name", "frame", "time", "score", "area_share", "objects", *_KINDS])
         for rank, match in enumerate(matches, 1):

@@ -9,11 +9,12 @@ from attention_viewer.analysis.summary import Summary
 from attention_viewer.analysis.sweep import Moment, Sweep
 from attention_viewer.analysis.totals import Summariser
 from attention_viewer.arrays import Array, fitted, size_of
+from attention_viewer.export.options import provenance, provenance_of
 from attention_viewer.export.output import Output
 from attention_viewer.export.pictures import encode_jpeg, labelled_png, size_within, summed_look
 from attention_viewer.export.staging import Staging, unique_name
 from attention_viewer.render.look import Look
-from attention_viewer.render.overlay import render
+from attention_viewer.render.overlay import render, shows_recorded_gaze
 from attention_viewer.render.surface import View
 
 _PHOTO_SIDE = 1920
@@ -50,7 +51,9 @@ class Heatmap(Output):
         self._path, self._look = path, summed_look(look)
 
     def add_summary(self, summary: Summary) -> None:
-        self._path.write_bytes(labelled_png(render(summary.scene, self._look), summary.top_down))
+        self._path.write_bytes(
+            labelled_png(render(summary.scene, self._look), provenance_of(summary.scene, self._look))
+        )
 
 
 class PhotoHeatmaps(Output):
@@ -71,10 +74,11 @@ class ContactSheet(Output):
     def __init__(self, path: Path, look: Look) -> None:
         self._path, self._look = path, summed_look(look)
         self._tiles: list[Array] = []
-        self._top_down = 0.0
+        self._recorded, self._top_down = False, 0.0
 
     def add_summary(self, summary: Summary) -> None:
         self._top_down = summary.top_down
+        self._recorded |= shows_recorded_gaze(summary.scene, self._look)
         if len(self._tiles) < _MOST_TILES:
             size = fitted(size_of(summary.scene.frame.image), _TILE)
             self._tiles.append(render(summary.scene, self._look, View(size)))
@@ -91,4 +95,4 @@ class ContactSheet(Output):
                 row * down + (down + _GAP - height) // 2,
             )
             sheet[top : top + height, left : left + width] = tile
-        self._path.write_bytes(labelled_png(sheet, self._top_down))
+        self._path.write_bytes(labelled_png(sheet, provenance(self._top_down, self._recorded)))

@@ -10,7 +10,6 @@ import numpy as np
 from attention_viewer.analysis.figures import FIGURES, Figures
 from attention_viewer.analysis.summary import Summary
 from attention_viewer.analysis.sweep import Moment, Sweep
-from attention_viewer.analysis.totals import public_name
 from attention_viewer.attention import TICK, AttentionResult
 from attention_viewer.export.output import Output
 from attention_viewer.files import as_cell
@@ -37,7 +36,7 @@ class Table(Output):
         self._writer.writerows((*row, *self._ending) for row in rows)
 
     def _name(self, moment: Moment) -> str:
-        return as_cell(public_name(self._source.location, moment.scene.frame.name or self._source.name))
+        return as_cell(moment.scene.frame.name or self._source.name)
 
     def _where(self, moment: Moment) -> tuple[int, str, str]:
         return moment.scene.frame.index, f"{moment.scene.frame.time:.6f}", self._name(moment)
@@ -95,7 +94,7 @@ class ScanpathTable(Table):
     def add(self, moment: Moment) -> None:
         result = _result(moment)
         if result.scanpaths is None or result.scanpath_active is None:
-            name = as_cell(public_name(self._source.location, self._source.name))
+            name = as_cell(self._source.name)
             steps = [(moment.scene.frame.time, result.particles, result.active)]
         else:
             name, times = self._name(moment), np.arange(len(result.scanpaths)) * TICK

@@ -1,5 +1,6 @@
 """Matching recordings to media files, and merging them into stimuli."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import polars as pl
 from natsort import natsorted
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.files import readable
 from attention_viewer.gaze.convert import Target, converted
 from attention_viewer.gaze.formats import open_gaze
 from attention_viewer.gaze.geometry import keeps_pixels
@@ -18,7 +20,8 @@ from attention_viewer.gaze.options import ChoiceNeeded, GazeOptions
 from attention_viewer.gaze.reading import assumptions, chosen_trials
 from attention_viewer.gaze.recording import Recording, Trial
 from attention_viewer.gaze.table import Stimulus
-from attention_viewer.progress import Progress, part_of
+from attention_viewer.parallel import Progress, part_of
+from attention_viewer.sources import name_of
 
 _LEAST_INSIDE = 0.75
 
@@ -38,6 +41,8 @@ class Study:
     notes: list[str] = field(default_factory=list)
     # The media file of each stimulus that was matched.
     matches: dict[str, Path] = field(default_factory=dict)
+    # The only media file, for a stimulus of another name. The `media` option confirms it.
+    suggested: dict[str, Path] = field(default_factory=dict)
 
 
 class Importer:
@@ -45,6 +50,7 @@ class Importer:
         self.study = Study()
         self._index = MediaIndex(media)
         self._options = options
+        self._pairings: list[str] = []
         self._target_of = cache(target_of)
         self._parts: dict[Path, dict[Path, pl.DataFrame]] = defaultdict(dict)
 
@@ -60,10 +66,10 @@ class Importer:
         for number, recording in enumerate(recordings):
             self._add(recording, only, part_of(part_of(progress, 1, 2), number, len(recordings)))
         notes = (note for recording in recordings for note in assumptions(recording, self._options))
-        self.study.notes = list(dict.fromkeys(notes))
+        self.study.notes = list(dict.fromkeys([*self._pairings, *notes]))
         stems = Counter(path.stem for path in self._parts)
         for path in natsorted(self._parts):
-            name = path.stem if stems[path.stem] == 1 else _telling_name(path, self._parts)
+            name = readable(path.stem) if stems[path.stem] == 1 else _telling_name(path, self._parts)
             self.study.stimuli.append(Stimulus(name, path, _merged(self._parts[path], name)))
         progress(1)
         return self.study
@@ -74,7 +80,7 @@ class Importer:
             self.study.needs.setdefault(error.option, str(error))
 
     def _only_media(self, recordings: list[Recording]) -> Path | None:
-        """A single stimulus and a single media file belong together, whatever their names."""
+        """A single stimulus and a single media file belong together, unless the gaze names another."""
         if len(self._index.paths) != 1:
             return None
         names = {
@@ -116,11 +122,19 @@ class Importer:
         if chosen := self._options.media.get(name):
             listed = None if Path(chosen).is_absolute() else index.named(chosen, file)
             return listed or Path(chosen).absolute()
-        found = only or (index.named(trial.media, file) if trial.media else None) or index.named(name, file)
+        found = (index.named(trial.media, file) if trial.media else None) or index.named(name, file)
         if not found and recording.field_of_view and len(recording.stimuli) == 1:
             found = index.scene_video(file)
         if not found and trial.stimulus is None:
             found = index.mentioned_in(file)
+        if not found and only:
+            if other := _own_stimulus(recording, trial):
+                self.study.suggested[name] = only
+                raise AttentionViewerError(
+                    f"The gaze is for {other!r}, and the media file is {name_of(str(only))}."
+                )
+            self._pairings.append(f"The gaze names no stimulus, so it is paired with {name_of(str(only))}.")
+            return only
         if not found:
             raise AttentionViewerError(f"No media file is named like {name!r}.")
         return found
@@ -171,6 +185,15 @@ class FolderImporter(Importer):
         return False
 
 
+def _own_stimulus(recording: Recording, trial: Trial) -> str | None:
+    """What the gaze was recorded on, going by its rows, a name like `clip.gaze.csv`, or a namesake video."""
+    if trial.media or (trial.stimulus and not re.fullmatch(r"(trial )?\d+", trial.stimulus)):
+        return trial.media or trial.stimulus
+    if recording.path.stem.lower().endswith(".gaze") or video_beside(recording.path):
+        return recording.label
+    return None
+
+
 def _inside(gaze: pl.DataFrame, target: Target) -> pl.DataFrame:
     width, height = target.size or (0, 0)
     return gaze.filter(pl.col("x").is_between(0, width, "left"), pl.col("y").is_between(0, height, "left"))
@@ -197,4 +220,4 @@ def _telling_name(path: Path, among: Iterable[Path]) -> str:
     length = next(
         n for n in range(1, len(path.parts) + 1) if all(o.parts[-n:] != path.parts[-n:] for o in others)
     )
-    return "/".join(path.parts[-length:])
+    return readable("/".join(path.parts[-length:]))

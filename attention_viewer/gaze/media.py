@@ -38,7 +38,7 @@ def target_of(path: Path) -> Target:
     with open_source(path) as source:
         if source.is_still:
             return Target(source.size)
-        return Target(source.size, np.append(source.times, source.times[-1] + 1 / source.fps))
+        return Target(source.size, np.append(source.times, source.duration))
 
 
 def video_beside(gaze_file: Path) -> Path | None:

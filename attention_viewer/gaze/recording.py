@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.files import readable
 from attention_viewer.gaze.options import Coordinates
 
 TRIAL_LIMIT = 200_000
@@ -66,13 +67,18 @@ class Recording:
     @cached_property
     def label(self) -> str:
         """The name for a subject or stimulus that the file leaves unnamed."""
-        stem = self.path.stem.removesuffix(".gaze").removesuffix("_all_gaze").removesuffix("_fixations")
+        stem = (
+            readable(self.path.stem)
+            .removesuffix(".gaze")
+            .removesuffix("_all_gaze")
+            .removesuffix("_fixations")
+        )
         if stem.casefold() not in ("gaze", "gaze_positions", "all_gaze", "fixations"):
             return stem
         folder = self.path.resolve().parent
         # Pupil Player exports to <recording>/exports/000.
         is_export = folder.parent.name == "exports" and folder.name.isdigit()
-        return (folder.parent.parent if is_export else folder).name or stem
+        return readable((folder.parent.parent if is_export else folder).name) or stem
 
     @property
     def subjects(self) -> list[str]:

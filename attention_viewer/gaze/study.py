@@ -11,7 +11,7 @@ from attention_viewer.gaze.importer import FolderImporter, Importer, Study
 from attention_viewer.gaze.media import MEDIA_SUFFIXES, files_in
 from attention_viewer.gaze.options import GAZE_SUFFIXES, GazeOptions
 from attention_viewer.gaze.table import Stimulus
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, no_progress
 
 # What Pupil Labs exports beside the gaze.
 _COMPANIONS = frozenset({

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from attention_viewer.gaze.recording import changed, numbered
+from attention_viewer.sources import Source, open_source
 
 KINDS = ("unknown", "fixation", "saccade")
 UNKNOWN, FIXATION, SACCADE = range(3)
@@ -37,6 +38,11 @@ class Stimulus:
     name: str
     path: Path
     gaze: pl.DataFrame
+    backdrop: str = "auto"
+    """The colour behind a transparent picture."""
+
+    def open(self) -> Source:
+        return open_source(self.path, backdrop=self.backdrop)
 
     @property
     def subjects(self) -> list[str]:

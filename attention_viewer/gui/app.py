@@ -11,10 +11,12 @@ import cv2
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from attention_viewer.errors import STOP_SIGNALS
 from attention_viewer.gui.faults import Faults
 from attention_viewer.gui.memory import Collector
 from attention_viewer.gui.theme import apply_theme
 from attention_viewer.gui.window import Window
+from attention_viewer.project import Document
 from attention_viewer.settings import Settings
 from attention_viewer.sources import DEMO
 
@@ -30,18 +32,18 @@ def prepare(app: QApplication) -> None:
     sys.setswitchinterval(0.001)
 
 
-def run(location: str | None, adjust: Callable[[Settings], Settings]) -> int:
-    """`adjust` applies the command line's options to the project's or the remembered settings."""
+def run(location: str | None, adjust: Callable[[Document], Settings] | None) -> int:
+    """`adjust` gives the settings that the command line asks for, which last for this run."""
     app = QApplication(sys.argv[:1])
     prepare(app)
     window = Window()
     Faults(window.session).setParent(app)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, *STOP_SIGNALS):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
     window.commands.run(lambda: window.opening.open(location or DEMO))
-    settings = adjust(window.session.workspace.document.settings)
-    window.session.swap_settings(settings, "The settings are as the command line asked.")
+    if adjust:
+        window.session.try_settings(adjust(window.session.workspace.document))
     window.projects.offer_recovery()
     app.aboutToQuit.connect(window.close)
     status = app.exec()

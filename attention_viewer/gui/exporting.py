@@ -22,7 +22,7 @@ from attention_viewer.gui.pick import Picker
 from attention_viewer.gui.session import Session
 from attention_viewer.live.messages import Opener
 from attention_viewer.live.recording import Recording
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.render.look import Look
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import Scene

@@ -31,7 +31,12 @@ class Faults(QObject):
         self._seen: set[str] = set()
         self.path = user_folder("logs") / "attention-viewer.log"
         self.handler = RotatingFileHandler(
-            self.path, maxBytes=1_000_000, backupCount=2, encoding="utf-8", delay=True
+            self.path,
+            maxBytes=1_000_000,
+            backupCount=2,
+            encoding="utf-8",
+            errors="backslashreplace",
+            delay=True,
         )
         self.handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(threadName)s %(message)s"))
         logging.getLogger("attention_viewer").addHandler(self.handler)

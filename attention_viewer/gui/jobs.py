@@ -11,7 +11,7 @@ from attention_viewer.gui.icons import icon
 from attention_viewer.gui.notices import Notices
 from attention_viewer.gui.widgets import configured, label, row
 from attention_viewer.live.jobs import Job
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 
 class Jobs(QObject):

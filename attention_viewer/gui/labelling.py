@@ -1,7 +1,5 @@
 """The labels on the frame that is on screen."""
 
-import os
-from dataclasses import dataclass
 from datetime import datetime
 
 from PySide6.QtCore import QObject, Signal
@@ -13,17 +11,7 @@ from attention_viewer.labels import Blob, FrameLabels
 from attention_viewer.live.messages import Picture
 from attention_viewer.project import Media
 from attention_viewer.project.document import STORED, new_id
-from attention_viewer.sources import Source, encode_png, is_camera, locate
-from attention_viewer.sources.photos import Photos
-
-
-@dataclass(frozen=True)
-class Place:
-    """What a frame's labels are tied to."""
-
-    location: str
-    frame: int
-    name: str
+from attention_viewer.sources import FrameRef, encode_png, kind_of
 
 
 class Labelling(QObject):
@@ -33,12 +21,12 @@ class Labelling(QObject):
     def __init__(self, workspace: Workspace, playback: Playback) -> None:
         super().__init__()
         self._workspace, self._playback = workspace, playback
-        self.place: Place | None = None
+        self.place: FrameRef | None = None
         self.labels: FrameLabels | None = None
         """The active set's points on this frame, in its pixels."""
         self.selected: frozenset[int] = frozenset()
         self._picture: Picture | None = None
-        self._frozen: tuple[object, Place] | None = None
+        self._frozen: tuple[object, FrameRef] | None = None
         playback.pictured.connect(self.refresh)
         workspace.changed.connect(self.refresh)
 
@@ -71,7 +59,14 @@ class Labelling(QObject):
         image, picture = self._picture.scene.frame.image, None
         if self.place.location.startswith(STORED) and self.media is None:
             picture = Blob(encode_png(image))
-        media = self._workspace.project.media_for(self.place.location, self.place.name, picture)
+        source = self._picture.delivery.source
+        # A photo in a sequence may have been scaled, so its own size is not known here.
+        facts = (
+            {}
+            if source.sequence_fps
+            else {"size": size_of(image), "fps": source.fps if source.is_clip else None}
+        )
+        media = self._workspace.project.media_for(self.place.location, self.place.name, picture, **facts)
         return FrameLabels(media.id, self.place.frame, size_of(image))
 
     def commit(self, title: str, labels: FrameLabels, gesture: object = None) -> None:
@@ -82,26 +77,13 @@ class Labelling(QObject):
         if self.labels and self.selected:
             self.commit("Delete points", self.labels.without(self.selected))
 
-    def _place_of(self, picture: Picture) -> Place:
+    def _place_of(self, picture: Picture) -> FrameRef:
         source, frame = picture.delivery.source, picture.scene.frame
         if not source.is_live:
-            return recorded_place(source, frame.index)
+            return frame.ref
         if not (self._frozen and self._frozen[0] is frame):
-            name = f"{'Camera' if is_camera(source.location) else 'Stream'} at {datetime.now():%H.%M.%S}"
-            self._frozen = frame, Place(STORED + new_id(), 0, name)
+            name = (
+                f"{'Camera' if kind_of(source.location).is_device else 'Stream'} at {datetime.now():%H.%M.%S}"
+            )
+            self._frozen = frame, FrameRef(STORED + new_id(), 0, name)
         return self._frozen[1]
-
-
-def recorded_place(source: Source, index: int) -> Place:
-    """A photo's labels are tied to its file, even in a sequence, so that adding a photo shifts nothing."""
-    if isinstance(source, Photos):
-        path = source.paths[index]
-        return Place(locate(path), 0, path.name)
-    return Place(source.location, index, source.name)
-
-
-def frames_by_location(source: Source) -> dict[str, int]:
-    """For a folder, each photo's frame. For anything else, the source's own location, at frame 0."""
-    if isinstance(source, Photos):
-        return {os.path.join(source.location, path.name): index for index, path in enumerate(source.paths)}  # noqa: PTH118
-    return {source.location: 0}

@@ -10,7 +10,7 @@ from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import later
 from attention_viewer.live.jobs import Job
 from attention_viewer.live.messages import Opener
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 if TYPE_CHECKING:
     from attention_viewer.analysis.summary import Summary

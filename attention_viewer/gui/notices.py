@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QAbstractButton, QFrame, QToolButton, QWidget
 
 from attention_viewer.errors import AttentionViewerError, Cancelled
+from attention_viewer.files import readable
 from attention_viewer.gui.icons import icon
 from attention_viewer.gui.widgets import button, configured, label, later, row
 from attention_viewer.sources import redacted
@@ -73,7 +74,7 @@ class Notices(QObject):
         return False
 
     def _show(self, key: str, text: str, offers: Offers, seconds: float | None, error: bool) -> None:
-        text = redacted(text)[:700]
+        text = readable(redacted(text))[:700]
         if self.texts.get(key) == text and not (offers or seconds):
             return
         self.clear(key)

@@ -6,20 +6,23 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QGuiApplication, QImage, QKeySequence, QPainter
+from PySide6.QtGui import QColorSpace, QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
 from attention_viewer.arrays import Image
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.files import readable
 from attention_viewer.gaze import GAZE_SUFFIXES
 from attention_viewer.gui import pick
 from attention_viewer.gui.commands import Commands
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
+from attention_viewer.gui.dialogs.stream import StreamDialog
 from attention_viewer.gui.session import Session
 from attention_viewer.project import SUFFIX
 from attention_viewer.project.media import is_path
 from attention_viewer.sources import DEMO, is_stream, list_cameras
-from attention_viewer.sources.addresses import HIDDEN
+from attention_viewer.sources.colour import flattened
+from attention_viewer.sources.locations import HIDDEN
 
 
 class Opening:
@@ -60,7 +63,7 @@ class Opening:
             self._open_project(Path(location))
         elif suffix in GAZE_SUFFIXES:
             GazeImport(self._window, self._session, [Path(location)]).open()
-        elif is_stream(location) and HIDDEN in location:
+        elif is_stream(location) and location.endswith(HIDDEN):
             self._ask_stream(location)
         else:
             self._session.open(location)
@@ -77,7 +80,7 @@ class Opening:
                     f"Opened {files[0].name}. To step through several photos, open their folder."
                 )
         elif data and data.hasImage() and not (image := QImage(data.imageData())).isNull():
-            self._session.paste(_as_array(image))
+            self._session.paste(_as_array(image, self._session.workspace.document.backdrop))
         elif data and is_stream(data.text().strip()):
             self._ask_stream(data.text().strip())
         else:
@@ -100,14 +103,7 @@ class Opening:
                 self._session.open(str(folder), fps)
 
     def _ask_stream(self, known: str = "") -> None:
-        prompt = "Address, such as rtsp://name:password@host/path. A password is never saved."
-        if HIDDEN in known:
-            prompt = f"The login was not saved. Type it in place of {HIDDEN}:" + " " * 30
-        url, accepted = QInputDialog.getText(self._window, "Open a stream", prompt, text=known)
-        if accepted and not is_stream(url.strip()):
-            raise AttentionViewerError("A stream's address starts with its kind, such as rtsp:// or http://.")
-        if accepted:
-            self._session.open(url.strip())
+        StreamDialog(self._window, self._session, known).open()
 
     def _list_cameras(self) -> None:
         self._fill(self.cameras, list_cameras(), "No camera was found")
@@ -115,7 +111,7 @@ class Opening:
     def _list_recent(self) -> None:
         recent = self._session.preferences.recent()
         titles = {
-            each: f"{Path(each).name}  ({Path(each).parent.name})" if is_path(each) else each
+            each: readable(f"{Path(each).name}  ({Path(each).parent.name})") if is_path(each) else each
             for each in recent
         }
         self._fill(self.recent, titles, "Nothing yet")
@@ -130,11 +126,10 @@ class Opening:
             menu.addAction(empty).setEnabled(False)
 
 
-def _as_array(image: QImage) -> Image:
-    """On white, as for a transparent file."""
-    flat = QImage(image.size(), QImage.Format.Format_RGBX8888)
-    flat.fill("white")
-    image.setDevicePixelRatio(1)
-    with QPainter(flat) as painter:
-        painter.drawImage(0, 0, image)
-    return np.frombuffer(flat.constBits(), np.uint8).reshape(flat.height(), flat.width(), 4)[..., :3].copy()
+def _as_array(image: QImage, backdrop: str) -> Image:
+    if image.colorSpace().isValid():
+        image = image.convertedToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+    rgba = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return flattened(
+        np.frombuffer(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4), backdrop
+    )

@@ -10,7 +10,7 @@ from attention_viewer.export.staging import Protected
 from attention_viewer.gui.icons import icon
 from attention_viewer.gui.session import Session
 from attention_viewer.project import SUFFIX
-from attention_viewer.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from attention_viewer.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, file_of
 
 
 def kinds(title: str, suffixes: Iterable[str]) -> str:
@@ -51,8 +51,8 @@ class Picker:
                 f"{chosen[0].name} is another kind of file. Choose a name that ends in {suffix}."
             )
         session = self._session
-        sources = [*session.photo_frames, *(media.location for media in session.workspace.document.media)]
-        Protected(sources).check(chosen[0])
+        locations = [*session.photo_frames, *(media.location for media in session.workspace.document.media)]
+        Protected(map(file_of, locations)).check(chosen[0])
         return chosen[0]
 
     def _ask(

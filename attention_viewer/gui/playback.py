@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from attention_viewer.files import Stamp, stamp_of
 from attention_viewer.gui.notices import Notices
 from attention_viewer.live import messages
-from attention_viewer.live.messages import Opener, Picture
+from attention_viewer.live.capture import Seek
+from attention_viewer.live.messages import Opener, Picture, PlaybackState
 from attention_viewer.live.player import Player
 from attention_viewer.render.scene import Scene
-from attention_viewer.sources import Source
+from attention_viewer.sources import Source, file_of
+
+_WATCH_MILLISECONDS = 700
 
 
 class Playback(QObject):
@@ -18,26 +22,50 @@ class Playback(QObject):
     opened = Signal()
     pictured = Signal()
     changed = Signal()
-    """Playing, the speed, looping or the marked range."""
+    """The playback state."""
     model_ready = Signal()
     failed_to_open = Signal()
+    overwritten = Signal()
+    """The file on screen is no longer the one on disk."""
     _event = Signal(object)
 
     def __init__(self, notices: Notices) -> None:
         super().__init__()
         self.source: Source | None = None
-        self.reopen: Opener | None = None
         self.picture: Picture | None = None
-        self.playing = self.is_ready = False
-        self.speed, self.loop = 1.0, True
-        self.span: tuple[int, int] | None = None
+        self.is_ready = False
         self.index = 0
         """The frame on screen or, while a seek is under way, the one asked for."""
         self._seeking = self._closed = False
-        self._opening = 0, True
         self._notices = notices
         self._event.connect(self._heard, Qt.ConnectionType.QueuedConnection)
         self._player = Player(self._event.emit)
+        self._seen_stamp: Stamp | None = None
+        self._reported_stamp: Stamp | None = None
+        self._watch = QTimer(self, interval=_WATCH_MILLISECONDS)
+        self._watch.timeout.connect(self._look_for_changes)
+        self._watch.start()
+
+    @property
+    def state(self) -> PlaybackState:
+        return self._player.state
+
+    @property
+    def playing(self) -> bool:
+        return self.state.playing
+
+    @property
+    def span(self) -> tuple[int, int] | None:
+        return self.state.span
+
+    @property
+    def is_opening(self) -> bool:
+        return self._player.is_opening
+
+    @property
+    def reopen(self) -> Opener | None:
+        """Gives another thread the very frames that are on screen. A live source has no such thing."""
+        return self.source.reopen if self.source and not self.source.is_live else None
 
     @property
     def scene(self) -> Scene | None:
@@ -50,7 +78,7 @@ class Playback(QObject):
 
     @property
     def is_clip(self) -> bool:
-        return bool(self.source and self.length > 1 and not self.source.is_still)
+        return bool(self.source and self.length > 1 and self.source.is_clip)
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -59,32 +87,32 @@ class Playback(QObject):
             return self.index, self.index + 1
         return self.span or (0, self.length)
 
-    def open(self, opener: Opener, frame: int = 0, play: bool = True, camera: bool = False) -> None:
+    def open(self, opener: Opener, frame: int = 0, play: bool = True, device: bool = False) -> None:
         self._notices.clear("source", "error")
-        if camera:  # It may be the one that we hold.
+        if device:  # It may be the one that we hold.
             self.release()
-        self._opening = frame, play
-        self._player.open(opener, frame, play, persist=camera)
+        self._player.open(opener, frame, play, persist=device)
+        self._announce()
 
     def release(self) -> None:
         self._player.release()
         self._notices.clear("source")
-        self.source = self.reopen = self.picture = self.span = None
-        self._set_playing(False)
+        self.source = self.picture = None
+        self._announce()
         self.opened.emit()
         self.pictured.emit()
 
     def play(self) -> None:
-        if not self.source:
-            return
-        first, stop = self.span or (0, self.length)
-        if self.length == 1:
-            self.seek(0)
-            return
-        if not self.source.is_live and not first <= self.index < stop - 1:
-            self.seek(first)
-        self._player.play()
-        self._set_playing(True)
+        if not self.is_opening:
+            if not self.source:
+                return
+            first, stop = self.span or (0, self.length)
+            if self.length == 1:
+                self.seek(0)
+                return
+            if self.length and not first <= self.index < stop - 1:
+                self.seek(first)
+        self.configure(playing=True)
 
     def pause(self, shown: Picture | None = None) -> None:
         """Stop on `shown`, or else on the newest picture."""
@@ -93,7 +121,7 @@ class Playback(QObject):
         self._player.pause(shown)
         self._seeking = False
         self.index = shown.scene.frame.index if shown else self.index
-        self._set_playing(False)
+        self._announce()
 
     def toggle(self) -> None:
         self.pause() if self.playing else self.play()
@@ -101,7 +129,7 @@ class Playback(QObject):
     def seek(self, index: int, jump: bool = True) -> None:
         if self.length:
             self.index, self._seeking = min(max(index, 0), self.length - 1), True
-            self._player.seek(self.index, jump)
+            self._player.change(Seek(self.index, "jump" if jump else "step"))
 
     def step(self, frames: int) -> None:
         if self.playing:
@@ -110,11 +138,9 @@ class Playback(QObject):
             self.seek(self.index + frames, jump=frames != 1)
 
     def configure(self, **changes: Any) -> None:
-        """Set `speed`, `loop` or `span`."""
-        for name, value in changes.items():
-            setattr(self, name, value)
-        self._player.configure(**changes)
-        self.changed.emit()
+        """Set fields of the playback state."""
+        self._player.change(**changes)
+        self._announce()
 
     def ask(self, **changes: Any) -> None:
         """Change the worker's `Request`."""
@@ -122,12 +148,21 @@ class Playback(QObject):
 
     def close(self) -> None:
         self._closed = True
+        self._watch.stop()
         self._player.close()
 
-    def _set_playing(self, playing: bool) -> None:
-        self.playing = playing
-        self.ask(playing=playing)
+    def _announce(self) -> None:
+        self.ask(playing=self.playing)
         self.changed.emit()
+
+    def _look_for_changes(self) -> None:
+        """A file that is still being written is left until it has rested for a moment."""
+        if self.source and self.length and not self.is_opening and self.source.has_changed(self.index):
+            stamp = stamp_of(file_of(self.source.ref(self.index).location))
+            if stamp == self._seen_stamp != self._reported_stamp:
+                self._reported_stamp = stamp
+                self.overwritten.emit()
+            self._seen_stamp = stamp
 
     def _heard(self, event: messages.Event) -> None:
         match event:
@@ -135,20 +170,19 @@ class Playback(QObject):
                 pass
             case messages.PictureWaiting():
                 self._take()
-            case messages.Opened(source, reopen):
-                self.source, self.reopen, self.span = source, reopen, None
-                self.index, self._seeking = self._opening[0], False
+            case messages.Opened(source, frame):
+                self.source, self._seeking = source, False
+                self.index = max(0, min(frame, self.length - 1))
                 self._notices.clear("source")
-                self._set_playing(self._opening[1] and not source.is_still)
+                self._announce()
                 self.opened.emit()
-            case messages.Trouble(None):
-                self._notices.clear("source")
-            case messages.Trouble(str(message), gave_up):
-                self._notices.warn(message, "source")
+            case messages.Trouble(message, gave_up):
+                self._notices.warn(message, "source") if message else self._notices.clear("source")
                 if gave_up:
+                    self._announce()
                     self.failed_to_open.emit()
-            case messages.Ended() if self._player.is_current(event):
-                self._set_playing(False)
+            case messages.Ended():
+                self._announce()
             case messages.ModelReady():
                 self.is_ready = True
                 self.model_ready.emit()

@@ -2,8 +2,11 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QByteArray, QSettings
 
 from attention_viewer.errors import AttentionViewerError
@@ -14,7 +17,7 @@ from attention_viewer.settings import Settings
 from attention_viewer.sources import redacted
 
 _MOST_RECENT = 10
-_UNREADABLE = (ValueError, msgspec.MsgspecError, AttentionViewerError)
+_UNREADABLE = (ValueError, TypeError, msgspec.MsgspecError, AttentionViewerError)
 
 
 class Preferences:
@@ -22,6 +25,8 @@ class Preferences:
 
     def __init__(self) -> None:
         self._store = QSettings(str(user_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+        if (recent := self._list("recent")) != self.recent():  # Version 1.0 kept most of an address.
+            self.put("recent", json.dumps(list(map(redacted, recent))))
 
     def text(self, key: str) -> str:
         return value if isinstance(value := self._store.value(key), str) else ""
@@ -34,8 +39,21 @@ class Preferences:
         self._store.sync()
 
     def recent(self) -> list[str]:
+        return list(dict.fromkeys(map(redacted, self._list("recent"))))
+
+    def streams(self) -> list[str]:
+        """The whole addresses that the user chose to have remembered on this computer, newest first."""
+        return self._list("streams")
+
+    def remember_stream(self, address: str, wanted: bool) -> None:
+        others = [each for each in self.streams() if each != address]
+        self.put("streams", json.dumps([address] * wanted + others))
+        with suppress(OSError):
+            Path(self._store.fileName()).chmod(0o600)
+
+    def _list(self, key: str) -> list[str]:
         with suppress(*_UNREADABLE):
-            return msgspec.convert(json.loads(self.text("recent")), list[str])
+            return msgspec.convert(json.loads(self.text(key)), list[str])
         return []
 
     def add_recent(self, location: str) -> None:
@@ -43,22 +61,27 @@ class Preferences:
         self.put("recent", json.dumps(entries[:_MOST_RECENT]))
 
     def new_document(self) -> Document:
-        look, settings = Look(), Settings()
+        document = Document()
         with suppress(*_UNREADABLE):
-            look = msgspec.json.decode(self.text("look"), type=Look)
+            document = Document(look=msgspec.json.decode(self.text("look"), type=Look))
         with suppress(*_UNREADABLE):
-            changes = msgspec.json.decode(self.text("settings"), type=dict)
-            settings = settings.replace(**changes)
-        return Document(look=look, settings=settings)
+            others = tuple(Settings().replace(**each) for each in json.loads(self.text("other settings")))
+            document = replace(document, other_settings=others)
+        with suppress(*_UNREADABLE):
+            document = replace(document, settings=Settings().replace(**json.loads(self.text("settings"))))
+        return document
 
     def remember(self, document: Document) -> None:
-        """Only changed settings are kept, so that the others follow a later release's defaults."""
-        settings = document.settings.replace(top_down=0.0)
-        defaults = msgspec.structs.asdict(Settings(saliency=settings.saliency)) | {
-            "saliency": Settings().saliency
-        }
-        changes = {
-            name: value for name, value in msgspec.structs.asdict(settings).items() if value != defaults[name]
-        }
-        self.put("settings", json.dumps(changes))
+        self.put("settings", json.dumps(_changes(document.settings)))
+        self.put("other settings", json.dumps(list(map(_changes, document.other_settings))))
         self.put("look", msgspec.json.encode(document.look).decode())
+
+
+def _changes(settings: Settings) -> dict[str, Any]:
+    """Only changed settings are kept, so that the others follow a later release's defaults."""
+    defaults = asdict(Settings(saliency=settings.saliency)) | {"saliency": Settings().saliency}
+    return {
+        name: value
+        for name, value in asdict(settings.replace(top_down=0.0)).items()
+        if value != defaults[name]
+    }

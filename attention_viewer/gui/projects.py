@@ -6,25 +6,36 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox, QWidget
 
+from attention_viewer.arrays import Size
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gui import pick
 from attention_viewer.gui.commands import Commands
+from attention_viewer.gui.dialogs.gaze_choices import parsed_size
+from attention_viewer.gui.dialogs.recovery import RecoveryDialog
 from attention_viewer.gui.exporting import announce
 from attention_viewer.gui.session import Session
-from attention_viewer.progress import Progress
-from attention_viewer.project import SUFFIX, Document, Media, Project
-from attention_viewer.project.media import REMOTE, is_live, open_media, relinked, trouble_with, troubled_media
-from attention_viewer.project.store import Store, recoverable
-from attention_viewer.sources import locate
+from attention_viewer.parallel import Progress
+from attention_viewer.project import SUFFIX, Document, Media, Project, Work
+from attention_viewer.project.media import REMOTE, is_live, trouble_with, troubled_media
+from attention_viewer.project.relinking import SizeNeeded, geometry_of, record_geometry, relink, unmeasured
+from attention_viewer.project.store import discard, recoverable
+from attention_viewer.sources import file_of, locate, name_of
 
+_PURGE = (
+    "Remove every stored picture and all gaze that this project no longer uses from its backups and from "
+    "recovery copies?\n\nThis cannot be undone, and it clears the undo history. Copies that you made "
+    "yourself, or with Save As, are not touched."
+)
 _PROJECTS = pick.kinds("Projects", [SUFFIX])
 
 
 class Projects:
-    def __init__(self, session: Session, picker: pick.Picker, open_live: Callable[[str], None]) -> None:
-        self._open_live = open_live
+    def __init__(
+        self, window: QWidget, session: Session, picker: pick.Picker, open_live: Callable[[str], None]
+    ) -> None:
+        self._window, self._open_live = window, open_live
         self._session, self._workspace, self._notices, self._picker = (
             session,
             session.workspace,
@@ -35,6 +46,10 @@ class Projects:
         session.playback.opened.connect(self.check_media)
         session.teaching.changed.connect(self._check_if_unreachable)
         self._unreachable: list[str] = []
+        self._private: set[str] = set()
+        self._private_in: Work | None = None
+        self._workspace.replaced.connect(lambda: setattr(self, "_private_in", None))
+        self._workspace.changed.connect(self._offer_purge)
 
     def add_to(self, menu: QMenu, commands: Commands) -> None:
         add, keys = partial(commands.add, menu), QKeySequence.StandardKey
@@ -44,6 +59,7 @@ class Projects:
         add("Restore a &backup…", self._restore)
         add("Recover &unsaved work", partial(self.offer_recovery, True))
         add("Relin&k media", partial(self.check_media, True))
+        add("Pur&ge deleted pictures and gaze…", self.purge)
         menu.addSeparator()
         add("&Import labels…", self._import_labels)
         add("&Export labels…", self._export_labels)
@@ -61,6 +77,7 @@ class Projects:
             self._session.preferences.add_recent(locate(path))
         self._show_source(self._workspace.document)
         self.check_media()
+        self._measure_media()
 
     def save(self) -> None:
         if self._workspace.autosave.path is None:
@@ -76,10 +93,16 @@ class Projects:
             self._notices.clear("copy")
 
     def offer_recovery(self, asked: bool = False) -> None:
-        if found := recoverable():
-            offers = {"Restore": partial(self.open, found[0]), "Discard": partial(self._discard, found[0])}
+        found = recoverable()
+        if len(found) == 1:
+            offers = {"Restore": partial(self.open, found[0]), "Discard": partial(discard, found[0])}
             when = datetime.fromtimestamp(found[0].stat().st_mtime)
             self._notices.tell(f"Unsaved work from {when:%d %B, %H:%M} was kept.", "recovery", offers, None)
+        elif found and asked:
+            RecoveryDialog(self._window, self._session, self.open).open()
+        elif found:
+            choose = {"Choose…": partial(self.offer_recovery, True)}
+            self._notices.tell(f"{len(found)} unsaved projects were kept.", "recovery", choose, None)
         elif asked:
             self._notices.tell("There is no unsaved work to recover.")
 
@@ -88,11 +111,33 @@ class Projects:
         done = partial(self._offer_relink, self._workspace.project, asked)
         self._session.jobs.start("Checking media", lambda _: troubled_media(document), done, quiet=True)
 
+    def purge(self) -> None:
+        answer = QMessageBox.question(self._window, "Purge deleted pictures and gaze", _PURGE)
+        if answer == QMessageBox.StandardButton.Yes:
+            self._workspace.autosave.purge()
+            self._notices.tell(
+                "Deleted pictures and gaze are gone from undo, backups and recovery copies.", "purge"
+            )
+
+    def _offer_purge(self) -> None:
+        """Say so when something private has left the project, since a backup may still hold it."""
+        document = self._workspace.document
+        if document.work is self._private_in:
+            return
+        used = document.work.media_in_use()
+        private = {media.id for media in document.media if media.picture and media.id in used}
+        private |= {f"gaze on {gaze.media}" for gaze in document.work.gaze}
+        if self._private_in is not None and (gone := self._private - private):
+            what = "gaze" if min(gone).startswith("gaze") else "picture"
+            text = f"The {what} has left the project, but undo and backups still hold it."
+            self._notices.tell(text, "purge", {"Purge…": self.purge}, 10)
+        self._private, self._private_in = private, document.work
+
     def _leave(self, switch: Callable[[], object]) -> object:
         unsaved, before = self._workspace.has_unsaved_work, self._workspace.project
         result = switch()
         if self._workspace.project is not before:
-            self._notices.clear("copy", "relink", "suggested", "recovery", "live", "settings")
+            self._notices.clear("copy", "relink", "suggested", "recovery", "live", "settings", "purge")
             if unsaved:
                 self._notices.tell("Your unsaved work is kept under File, Recover unsaved work.")
         return result
@@ -102,7 +147,7 @@ class Projects:
         candidates = [*filter(None, [document.showing]), *document.media]
         if candidates and is_live(candidates[0].location):
             offers = {"Open it": partial(self._open_live, candidates[0].location)}
-            self._notices.tell(f"This project last showed {candidates[0].location}.", "live", offers, None)
+            self._notices.tell(f"This project last showed {candidates[0].name}.", "live", offers, None)
         media = next(
             (each for each in candidates if not is_live(each.location) and not trouble_with(each)), None
         )
@@ -113,7 +158,7 @@ class Projects:
         first = next(
             (each.frame for each in document.label_set.frames if known and each.media == known.id), None
         )
-        self._session.playback.open(partial(open_media, media), first or 0, play=first is None)
+        self._session.open_media(media, first or 0, play=first is None)
 
     def _check_if_unreachable(self) -> None:
         outcome = self._session.teaching.outcome
@@ -124,6 +169,7 @@ class Projects:
     def _offer_relink(self, project: Project, asked: bool, troubled: list[tuple[Media, str]]) -> None:
         if project is not self._workspace.project:
             return
+        self._session.set_outdated(frozenset(media.location for media, _ in troubled))
         if not troubled:
             self._notices.clear("relink")
             if asked:
@@ -132,11 +178,11 @@ class Projects:
         media, trouble = troubled[0]
         offers: dict[str, Callable[[], object]] = {"Find it…": partial(self._find, media)}
         if trouble == "changed":
-            offers["Use it as it is"] = partial(self._relink, media, Path(media.location))
+            offers["Use it as it is"] = partial(self._relink, media, Path(file_of(media.location)))
         state = "has changed since it was labelled" if trouble == "changed" else "is missing"
         state = "is on a network share" if media.location.startswith(REMOTE) else state
         others = f" ({len(troubled) - 1} more need relinking)" if len(troubled) > 1 else ""
-        self._notices.warn(f"{media.name} {state}{others}. Its labels are kept.", "relink", offers)
+        self._notices.warn(f"{media.name} {state}{others}. Its labels and gaze are kept.", "relink", offers)
 
     def _find(self, media: Media) -> None:
         title = f"Find {media.name}"
@@ -145,15 +191,30 @@ class Projects:
         else:
             self.check_media()
 
-    def _relink(self, media: Media, path: Path) -> None:
-        self._workspace.project.update(media=relinked(self._workspace.document, media, path).media)
-        self._session.playback.open(
-            partial(open_media, self._workspace.document.media_by_id()[media.id]), play=False
-        )
+    def _relink(self, media: Media, path: Path, old_size: Size | None = None) -> None:
+        try:
+            remark = relink(self._workspace.project, media, path, old_size)
+        except SizeNeeded as question:
+            size = "{} × {}".format(*geometry_of(str(path)).size)
+            text, accepted = QInputDialog.getText(self._window, "Relink", str(question), text=size)
+            if not accepted:
+                return self.check_media()
+            return self._relink(media, path, parsed_size(text))
+        if remark:
+            self._notices.tell(remark, seconds=10)
+        if locate(path) in self._session.photo_frames:  # It stays in its folder, and on its frame.
+            self._session.reload()
+        else:
+            self._session.open_media(self._workspace.document.media_by_id()[media.id])
+        return None
 
-    def _discard(self, path: Path) -> None:
-        Store(path).discard()
-        self.offer_recovery()
+    def _measure_media(self) -> None:
+        """A project of format version 1 does not say how large its media are."""
+        project, document = self._workspace.project, self._workspace.document
+        done = partial(record_geometry, project)
+        self._session.jobs.start(
+            "Measuring media", partial(unmeasured, document), lambda found: found and done(found), quiet=True
+        )
 
     def _restore(self) -> None:
         backups = self._workspace.autosave.backups
@@ -174,7 +235,7 @@ class Projects:
             return
         before, nearby = (
             self._workspace.document,
-            {Path(each).name: each for each in self._session.photo_frames},
+            {name_of(each): each for each in self._session.photo_frames},
         )
 
         def read(progress: Progress) -> tuple[Document, int]:

@@ -8,9 +8,9 @@ from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
 from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.arrays import Image
+from attention_viewer.arrays import Image, size_of
 from attention_viewer.gui.jobs import Jobs
-from attention_viewer.gui.labelling import Labelling, frames_by_location
+from attention_viewer.gui.labelling import Labelling
 from attention_viewer.gui.notices import Notices
 from attention_viewer.gui.playback import Playback
 from attention_viewer.gui.preferences import Preferences
@@ -19,12 +19,12 @@ from attention_viewer.gui.workspace import Workspace
 from attention_viewer.project import Media
 from attention_viewer.project.document import STORED, new_id
 from attention_viewer.project.inputs import scene_inputs
-from attention_viewer.project.media import is_live, is_path, open_media
+from attention_viewer.project.media import is_path, open_media
 from attention_viewer.render.look import ATTENTION_LAYERS, REGION_LAYERS, Look
 from attention_viewer.settings import Settings
-from attention_viewer.sources import Source, is_camera, open_source
-from attention_viewer.sources.camera import ask_permission
-from attention_viewer.sources.photos import Photos, Picture
+from attention_viewer.sources import kind_of, open_source
+from attention_viewer.sources.colour import checked_backdrop
+from attention_viewer.sources.photos import Picture, left_out_note
 
 
 class Session(QObject):
@@ -45,11 +45,13 @@ class Session(QObject):
         self._subject: str | None = None
         self._look: Look | None = None
         self._labelling_view = False
+        self._outdated: frozenset[str] = frozenset()
         self._made_from: object = None
         self._asked_look = Look()
         self.workspace.changed.connect(self._pass_on)
         self.teaching.changed.connect(self._pass_on)
         self.playback.opened.connect(self._opened)
+        self.playback.overwritten.connect(self._overwritten)
         self._pass_on()
 
     @property
@@ -61,15 +63,27 @@ class Session(QObject):
     def look(self) -> Look:
         """The layers that are on screen, which are also the ones that are exported."""
         document = self.workspace.document
-        steered = document.settings.top_down and self.teaching.classifier
+        steered = self.workspace.settings.top_down and self.teaching.classifier
         if self._labelling_view and not (steered or self._look):
             return structs.replace(document.look, layers=document.look.layers.difference(ATTENTION_LAYERS))
         return self._look or document.look
 
-    def open(self, location: str, sequence_fps: float | None = None) -> None:
-        if is_camera(location):
-            ask_permission(location)
-        self.playback.open(partial(open_source, location, sequence_fps), camera=is_camera(location))
+    def open(
+        self, location: str, sequence_fps: float | None = None, frame: int = 0, play: bool = True
+    ) -> None:
+        kind = kind_of(location)
+        kind.prepare()
+        opener = partial(open_source, location, sequence_fps, backdrop=self.workspace.document.backdrop)
+        self.playback.open(opener, frame, play, kind.is_device)
+
+    def open_media(self, media: Media, frame: int = 0, play: bool = False) -> None:
+        self.playback.open(partial(open_media, media, self.workspace.document.backdrop), frame, play)
+
+    def reload(self) -> None:
+        """Read the open file again, and return to the same frame."""
+        source, playback = self.playback.source, self.playback
+        if source and is_path(source.location):
+            self.open(source.location, source.sequence_fps, playback.index, playback.playing)
 
     def paste(self, image: Image) -> None:
         name = f"Pasted at {datetime.now():%H.%M.%S}"
@@ -81,7 +95,7 @@ class Session(QObject):
             self.playback.pause()
             self.playback.seek(self.photo_frames[media.location] + frame)
         else:
-            self.playback.open(partial(open_media, media), frame, play=False)
+            self.open_media(media, frame)
 
     def media_on_screen(self) -> Media | None:
         """The project's record of `location`, made if need be."""
@@ -91,15 +105,47 @@ class Session(QObject):
         source, frame = picture.delivery.source, picture.scene.frame
         if self.location.startswith(STORED):
             self.labelling.editable()
-        name = frame.name if source.is_still else source.name
-        return self.workspace.project.media_for(self.location, name, sequence_fps=_sequence_fps(source))
+        return self.workspace.project.media_for(
+            self.location,
+            source.name if self.location == source.location else frame.name,
+            sequence_fps=source.sequence_fps,
+            size=size_of(frame.image),
+            fps=source.fps if source.is_clip else None,
+        )
+
+    def mark_range(self, span: tuple[int, int] | None) -> None:
+        """The project keeps it in seconds, which suit a copy at another frame rate too."""
+        self.playback.configure(span=span)
+        if (source := self.playback.source) and self.playback.is_clip and (media := self.media_on_screen()):
+            marked = structs.replace(media, span=span and (source.time_of(span[0]), source.time_of(span[1])))
+            everything = self.workspace.document.media
+            self.workspace.project.update(media=tuple(marked if m is media else m for m in everything))
+
+    def choose_backdrop(self, backdrop: str) -> None:
+        self.workspace.project.update(backdrop=checked_backdrop(backdrop))
+        self.reload()
 
     def swap_settings(self, settings: Settings, what: str) -> None:
         """Replace them all. They may have taken minutes to fit, so the old ones are on offer for a while."""
-        project, old = self.workspace.project, self.workspace.document.settings
-        if settings != old:
-            project.update(settings=settings)
-            self.notices.tell(what, "settings", {"Undo": partial(project.update, settings=old)}, 15)
+        project, old = self.workspace.project, self.workspace.document
+        if settings != self.workspace.settings:
+            self.workspace.keep_settings(settings)
+            undo = partial(project.update, settings=old.settings, other_settings=old.other_settings)
+            self.notices.tell(what, "settings", {"Undo": undo}, 15)
+
+    def try_settings(self, settings: Settings) -> None:
+        """Use the command line's settings for now. Neither the project nor the next start gets them."""
+        if settings != self.workspace.settings:
+            self.workspace.try_settings(settings)
+            keep = {"Keep them": lambda: self.workspace.keep_settings(self.workspace.settings)}
+            self.notices.tell(
+                "The command line's settings are in use for now, and not saved.", "settings", keep, 10
+            )
+
+    def set_outdated(self, locations: frozenset[str]) -> None:
+        """Name the files that have changed. Their recorded gaze is left out until they are relinked."""
+        self._outdated = locations
+        self._pass_on()
 
     def remember_choices(self) -> None:
         """A saved project's look and settings are its own."""
@@ -131,14 +177,26 @@ class Session(QObject):
         document, classifier = self.workspace.document, self.teaching.classifier
         regions = bool(self.look.layers & REGION_LAYERS)
         made_from = (
-            (document.settings, document.work.areas, document.work.gaze, document.media),
+            (
+                self.workspace.settings,
+                document.work.areas,
+                document.work.gaze,
+                document.media,
+                self._outdated,
+            ),
             (classifier, document.label_set.threshold, regions, self._subject),
         )
         before = self.inputs
         if made_from != self._made_from:
             self._made_from = made_from
+            inputs = scene_inputs(document, classifier)
+            gaze = {place: table for place, table in inputs.gaze.items() if place not in self._outdated}
             self.inputs = replace(
-                scene_inputs(document, classifier), subject=self._subject, show_regions=regions
+                inputs,
+                settings=self.workspace.settings,
+                gaze=gaze,
+                subject=self._subject,
+                show_regions=regions,
             )
         self._asked_look = self._asked_look if self._asked_look == self.look else self.look
         self.playback.ask(inputs=self.inputs, look=self._asked_look, trained_on=self.teaching.trained_on)
@@ -147,14 +205,21 @@ class Session(QObject):
 
     def _opened(self) -> None:
         source = self.playback.source
-        self.photo_frames = frames_by_location(source) if source else {}
+        self.photo_frames = {each: index for index, each in enumerate(source.locations)} if source else {}
         if source is None or source.location.startswith(STORED):
             return
-        if is_path(source.location) or is_live(source.location):
+        if is_path(source.location) or source.is_live:
             self.preferences.add_recent(source.location)
-        showing = Media("showing", source.location, source.name, sequence_fps=_sequence_fps(source))
+        if source.left_out:
+            self.notices.tell(left_out_note(source.location, source.left_out, 6), "left out", seconds=10)
+        if (media := self.workspace.document.media_at(source.location)) and media.span and source.is_clip:
+            frames = source.frames_between(*media.span)
+            self.playback.configure(span=(frames.start, frames.stop))
+        showing = Media("showing", source.location, source.name, sequence_fps=source.sequence_fps)
         self.workspace.project.update(showing=showing)
 
-
-def _sequence_fps(source: Source) -> float | None:
-    return source.fps if isinstance(source, Photos) and not source.is_still else None
+    def _overwritten(self) -> None:
+        if source := self.playback.source:
+            name = source.ref(self.playback.index).name
+            self.reload()
+            self.notices.tell(f"{name} was overwritten, so it has been opened again.")

@@ -8,6 +8,10 @@ from attention_viewer.gui.theme import COLOURS
 from attention_viewer.gui.widgets import label, later, tip
 from attention_viewer.live.messages import Picture
 from attention_viewer.live.meter import Meter
+from attention_viewer.render.look import GAZE_LAYERS
+
+_PREDICTED = "Predicted attention: nobody's eyes are being tracked."
+_RECORDED = "Blue is recorded gaze. The rest is predicted."
 
 
 class StatusBar(QStatusBar):
@@ -16,11 +20,12 @@ class StatusBar(QStatusBar):
         self._session = session
         self.meter = Meter()
         self._pace, self._saving, self._top_down = label(), label(), label()
+        self.basis = label()
         self._top_down.setStyleSheet(f"color: {COLOURS['warning']}")
         self._pace.setToolTip(
             tip("Frames shown each second, the time from capture to screen, and frames skipped.")
         )
-        self.addWidget(label("Predicted attention: nobody's eyes are being tracked."))
+        self.addWidget(self.basis)
         self.addWidget(self._top_down)
         for widget in (JobBar(session.jobs), self._saving, self._pace):
             self.addPermanentWidget(widget)
@@ -32,7 +37,8 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def count(self, picture: Picture) -> None:
-        if self.meter.painted(picture.delivery) and not self._soon.isActive():
+        self.meter.painted(picture.delivery)
+        if not self._soon.isActive():
             self._soon.start()
 
     def _count_afresh(self) -> None:
@@ -45,6 +51,8 @@ class StatusBar(QStatusBar):
             if recent and session.playback.playing
             else "– fps · – ms"
         )
+        is_recorded = session.location in session.inputs.gaze and session.look.layers & GAZE_LAYERS
+        self.basis.setText(_RECORDED if is_recorded else _PREDICTED)
         self._pace.setText(f"{pace} · {self.meter.dropped} dropped")
         self._top_down.setText(
             f"Top-down on: {session.inputs.top_down:.0%}" if session.inputs.top_down else ""

@@ -1,5 +1,7 @@
 """Keeping the classifier up to date with the labels."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Qt, Signal
 
 from attention_viewer.arrays import Array, Image
@@ -9,6 +11,7 @@ from attention_viewer.gui.playback import Playback
 from attention_viewer.gui.workspace import Workspace
 from attention_viewer.live.coach import Assignment, Coach, Outcome
 from attention_viewer.live.messages import Fault
+from attention_viewer.project import Document
 from attention_viewer.project.inputs import stored_classifier_of
 from attention_viewer.project.media import trouble_with
 from attention_viewer.project.teaching import picture_key
@@ -34,6 +37,8 @@ class Teaching(QObject):
         self.paused = False
         self._set_id: str | None = None
         self._assigned: object = None
+        self._stored_for: object = None
+        """The labels that the project's stored network goes with."""
         self._reported.connect(self._heard, Qt.ConnectionType.QueuedConnection)
         self._coach = Coach(self._reported.emit)
         self._coach.start()
@@ -64,7 +69,7 @@ class Teaching(QObject):
         document, labelling, scene = self._workspace.document, self._labelling, self._playback.scene
         on_screen = None
         if scene and labelling.labels and labelling.media and not trouble_with(labelling.media):
-            on_screen = picture_key(labelling.media, labelling.labels), scene.frame.image
+            on_screen = picture_key(labelling.media, labelling.labels, document.backdrop), scene.frame.image
         self._coach.assign(Assignment(self._workspace.project, document, on_screen))
 
     def close(self) -> None:
@@ -79,10 +84,11 @@ class Teaching(QObject):
         label_set = document.label_set
         if label_set.id != self._set_id:
             self._set_id, self.outcome, self.classifier = label_set.id, None, None
+            self._stored_for = label_set.frames, label_set.options
             with self._notices.catching():
                 self.classifier = stored_classifier_of(document, label_set)
             self.changed.emit()
-        wanted = label_set.id, label_set.frames, label_set.options, document.media
+        wanted = label_set.id, label_set.frames, label_set.options, document.backdrop, _files(document)
         if (
             not self.paused
             and wanted != self._assigned
@@ -99,9 +105,16 @@ class Teaching(QObject):
         if outcome.project is not self._workspace.project or outcome.label_set.id != self._set_id:
             return
         self.outcome = outcome
-        # With media out of reach, the stored network knows more than one trained on what is left.
-        keeps_stored = bool(outcome.unreachable) and outcome.classifier is None
-        if not (outcome.scored or keeps_stored):
+        document = self._workspace.document
+        if outcome.is_incomplete and self._set_id in document.classifiers:
+            # The stored network knows more than one trained on what is left, so it stays in the project.
+            # It also stays in use, until the labels are edited.
+            is_edited = (outcome.label_set.frames, outcome.label_set.options) != self._stored_for
+            self.outcome = outcome = outcome if is_edited else replace(outcome, trained_on=None)
+            if is_edited and outcome.classifier and not outcome.scored:
+                self.classifier = outcome.classifier
+        elif not outcome.scored:
+            self._stored_for = outcome.label_set.frames, outcome.label_set.options
             self.classifier = outcome.classifier
             others = {
                 key: blob for key, blob in self._workspace.document.classifiers.items() if key != self._set_id
@@ -109,3 +122,7 @@ class Teaching(QObject):
             own = {outcome.label_set.id: outcome.stored} if outcome.stored else {}
             self._workspace.project.update(classifiers=others | own)
         self.changed.emit()
+
+
+def _files(document: Document) -> set[tuple[str, str, str]]:
+    return {(media.id, media.location, media.fingerprint) for media in document.media}

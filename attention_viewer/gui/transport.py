@@ -35,8 +35,10 @@ class Transport(QWidget):
             add("Go to end", lambda: playback.seek(playback.length - 1), "End", within=stage),
         ]
         menu.addSeparator()
-        loop = add("&Loop", lambda: playback.configure(loop=not playback.loop), "L", "loop", checked=True)
-        self._seekers += [
+        loop = add(
+            "&Loop", lambda: playback.configure(loop=not playback.state.loop), "L", "loop", checked=True
+        )
+        self._pacers = [
             loop,
             add("Slower", lambda: self._shift_speed(-1), ","),
             add("Faster", lambda: self._shift_speed(1), "."),
@@ -45,7 +47,7 @@ class Transport(QWidget):
         self._rangers = [
             add("Range starts here", lambda: self.mark(start=playback.index), "["),
             add("Range ends here", lambda: self.mark(stop=playback.index + 1), "]"),
-            add("Clear the range", lambda: playback.configure(span=None), "\\"),
+            add("Clear the range", lambda: session.mark_range(None), "\\"),
         ]
         self.timeline = Timeline()
         self._clock = label(role="hint", wrap=False)
@@ -72,9 +74,9 @@ class Transport(QWidget):
         """Move one end of the marked range. If they would cross, the other goes to the clip's end."""
         old_start, old_stop = self._playback.span or (0, self._playback.length)
         if start is not None:
-            self._playback.configure(span=(start, old_stop if old_stop > start else self._playback.length))
+            self._session.mark_range((start, old_stop if old_stop > start else self._playback.length))
         elif stop is not None:
-            self._playback.configure(span=(old_start if old_start < stop else 0, stop))
+            self._session.mark_range((old_start if old_start < stop else 0, stop))
 
     def _connect(self) -> None:
         playback = self._playback
@@ -94,7 +96,7 @@ class Transport(QWidget):
             playback.seek(playback.index + seconds * (10 if source.is_still else max(1, round(source.fps))))
 
     def _shift_speed(self, by: int) -> None:
-        index = _SPEEDS.index(self._playback.speed) + by
+        index = _SPEEDS.index(self._playback.state.speed) + by
         self._playback.configure(speed=_SPEEDS[min(max(index, 0), len(_SPEEDS) - 1)])
 
     def _grab(self) -> None:
@@ -113,8 +115,6 @@ class Transport(QWidget):
         self.timeline.overview = self._surveyed = None
         if self._survey:
             self._survey.cancel()
-        self.play.setEnabled(source is not None)
-        self._speed.setEnabled(playback.length > 1)
         for action in self._seekers:
             action.setEnabled(playback.length > 1)
         for action in self._rangers:
@@ -125,8 +125,13 @@ class Transport(QWidget):
         self.timeline.redraw()
 
     def _show_state(self) -> None:
+        playback = self._playback
+        self.play.setEnabled(playback.source is not None or playback.is_opening)
+        self._speed.setEnabled(playback.length > 1 or playback.is_opening)
+        for action in self._pacers:
+            action.setEnabled(self._speed.isEnabled())
         self.play.setIcon(icon("pause" if self._playback.playing else "play"))
-        self._speed.show_value(self._playback.speed)
+        self._speed.show_value(self._playback.state.speed)
         if self.timeline.span != self._playback.span:
             self.timeline.span = self._playback.span
             self.timeline.redraw()
@@ -146,7 +151,7 @@ class Transport(QWidget):
             text, widest = (f"Photo {n} of {playback.length}" for n in (playback.index + 1, playback.length))
         elif source:
             end = clock_text(source.times[-1])
-            text = f"{clock_text(source.times[playback.index])} / {end} · frame {playback.index}"
+            text = f"{clock_text(source.time_of(playback.index))} / {end} · frame {playback.index}"
             widest = f"{end} / {end} · frame {playback.length}"
         self._clock.setFixedWidth(self._clock.fontMetrics().horizontalAdvance(widest) + 12)
         self._clock.setText(text)

@@ -60,7 +60,7 @@ class Window(QMainWindow):
         self.side = SidePanel(session, self.canvas, self.commands, self._picker, label)
         self.indicators, self.status = Indicators(session), StatusBar(session)
         self.setStatusBar(self.status)
-        self.projects = Projects(session, self._picker, lambda location: self.opening.open(location))
+        self.projects = Projects(self, session, self._picker, lambda location: self.opening.open(location))
         self.opening = Opening(self, session, self.commands, file, self.projects.open)
         self.exporting = Exporting(session, self.commands, export, self._picker)
         self._fill_file_menu(file)

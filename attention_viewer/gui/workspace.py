@@ -10,6 +10,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.project import Document, Project, Work, read_document
 from attention_viewer.project.autosave import Autosave
 from attention_viewer.project.store import InUse
+from attention_viewer.settings import Settings
 
 
 class Workspace(QObject):
@@ -25,6 +26,12 @@ class Workspace(QObject):
         self._reported.connect(lambda _: self.saving_changed.emit(), Qt.ConnectionType.QueuedConnection)
         self.autosave = Autosave(Project(document), self._reported.emit)
         self.project.listeners.append(self.changed.emit)
+        self.trial_settings: Settings | None = None
+        """In use in place of the project's own until another project opens, and never saved."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.trial_settings or self.document.settings
 
     @property
     def project(self) -> Project:
@@ -75,7 +82,20 @@ class Workspace(QObject):
         self.change_look(layers=layers | {name} if shown else layers - {name})
 
     def change_settings(self, **changes: Any) -> None:
-        self.project.update(settings=self.document.settings.replace(**changes))
+        """A change of `saliency` brings back that front end's parameters as they last were."""
+        document = self.document.with_settings(self.trial_settings) if self.trial_settings else self.document
+        settings = document.settings_for(changes.pop("saliency", self.settings.saliency)).replace(**changes)
+        self.try_settings(settings) if self.trial_settings else self.keep_settings(settings)
+
+    def try_settings(self, settings: Settings | None) -> None:
+        self.trial_settings = settings
+        self.changed.emit()
+
+    def keep_settings(self, settings: Settings) -> None:
+        changed = self.document.with_settings(settings)
+        self.trial_settings = None
+        self.project.update(settings=settings, other_settings=changed.other_settings)
+        self.changed.emit()
 
     def _require_safe(self) -> None:
         if not self.autosave.flush():
@@ -85,7 +105,7 @@ class Workspace(QObject):
 
     def _adopt(self, autosave: Autosave) -> None:
         self.autosave.close()
-        self.autosave = autosave
+        self.autosave, self.trial_settings = autosave, None
         self.project.listeners.append(self.changed.emit)
         self.replaced.emit()
         self.changed.emit()

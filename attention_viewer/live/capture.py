@@ -4,12 +4,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.live.messages import Delivery, Ended, Event, Fault, Opened, Opener, Trouble
-from attention_viewer.sources import Frame, Source
+from attention_viewer.live.messages import (
+    Delivery,
+    Ended,
+    Event,
+    Fault,
+    Opened,
+    Opener,
+    PlaybackState,
+    Trouble,
+)
+from attention_viewer.sources import Frame, Source, SourceChanged
 
 _RETRY_SECONDS = 1.5
 _LOST_TIME = 1.0
@@ -18,18 +27,10 @@ _LONGEST_WAIT = 5.0
 _SKIP_AFTER = 0.05
 
 
-@dataclass(frozen=True)
-class Orders:
-    generation: int = 0
-    playing: bool = False
-    speed: float = 1.0
-    loop: bool = True
-    span: tuple[int, int] | None = None
-    """The frames to play, without the second."""
-    go_to: int | None = None
-    arrive: str = "jump"
-    """With `go_to`: "jump" settles there, "step" carries on there, and "quietly" shows nothing."""
-    stop: bool = False
+class Seek(NamedTuple):
+    frame: int
+    arrival: Literal["jump", "step", "quietly"]
+    """After a jump attention settles afresh, after a step it carries on, and "quietly" shows nothing."""
 
 
 class Capture(threading.Thread):
@@ -38,34 +39,42 @@ class Capture(threading.Thread):
     def __init__(
         self,
         opener: Opener,
-        orders: Orders,
         notify: Callable[["Capture", Event], None],
         deliver: Callable[[Delivery], None],
         persist: bool = False,
     ) -> None:
         super().__init__(name="capture", daemon=True)
-        self._opener, self._orders, self._deliver, self._persist = opener, orders, deliver, persist
+        self.state = PlaybackState()
+        """The player's state, as it was last handed over."""
+        self._opener, self._deliver, self._persist = opener, deliver, persist
         self._notify: Callable[[Event], None] = lambda event: notify(self, event)
         self._changed = threading.Condition()
+        self._seek: Seek | None = None
+        self._stopping = False
         self._run = object()
         self._position = -1
         self._last: Frame | None = None
         self._problems_told = 0
 
-    def order(self, **changes: Any) -> None:
+    def follow(self, state: PlaybackState, seek: Seek | None) -> None:
         """Any thread may call."""
         with self._changed:
-            self._orders = replace(self._orders, **changes)
+            self.state, self._seek = state, seek or self._seek
+            self._changed.notify()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopping, self.state = True, PlaybackState()
             self._changed.notify()
 
     def run(self) -> None:
         announced = False
-        while not self._orders.stop:
+        while not self._stopping:
             try:
                 with self._opener() as source:
                     source.size  # noqa: B018  A folder reads a photo for it, which must happen on this thread.
                     self._persist |= source.is_live
-                    self._notify(Trouble(None) if announced else Opened(source, self._opener))
+                    self._notify(Trouble(None) if announced else Opened(source))
                     announced = True
                     if not source.is_live:
                         self._play(source)
@@ -78,10 +87,11 @@ class Capture(threading.Thread):
                 )
             except Exception as error:
                 self._notify(Fault(error))
+                self._notify(Trouble(None, not self._persist))
             if not self._persist:
                 return
             with self._changed:
-                self._changed.wait_for(lambda: self._orders.stop, _RETRY_SECONDS)
+                self._changed.wait_for(lambda: self._stopping, _RETRY_SECONDS)
 
     def _relay(self, source: Source) -> None:
         """Early frames wait, as when a stream is really a file. Late ones go on, so no lag builds up."""
@@ -91,80 +101,79 @@ class Capture(threading.Thread):
             if source.is_paced or start + frame.time - now > _LONGEST_WAIT:
                 start = now - frame.time
             with self._changed:
-                if self._changed.wait_for(lambda: self._orders.stop, start + frame.time - now):
+                if self._changed.wait_for(lambda: self._stopping, start + frame.time - now):
                     return
-            if self._orders.playing:
-                self._send(source, frame, self._orders, frame.index)
+            if self.state.playing:
+                self._send(source, frame, self.state, frame.index)
 
     def _play(self, source: Source) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(
-                    lambda: self._orders.stop or self._orders.playing or self._orders.go_to is not None
-                )
-                orders = self._orders
-                self._orders = steady = replace(orders, go_to=None)
-            if orders.stop:
+                self._changed.wait_for(lambda: self._stopping or self.state.playing or self._seek)
+                state, seek, self._seek = self.state, self._seek, None
+            if self._stopping:
                 return
             try:
-                if orders.go_to is not None:
-                    self._go(source, min(max(orders.go_to, 0), len(source) - 1), orders)
-                if steady.playing:
-                    self._pace(source, steady)
+                if seek:
+                    self._go(source, seek, state)
+                if state.playing:
+                    self._pace(source, state)
             except AttentionViewerError as error:
-                self._notify(Trouble(str(error)))
-                if not source.is_still:
-                    self._end(steady)
+                if not isinstance(error, SourceChanged):  # The window opens that again by itself.
+                    self._notify(Trouble(str(error)))
+                if source.is_clip:
+                    self._end(state)
 
-    def _go(self, source: Source, index: int, orders: Orders) -> None:
-        self._position, previous = index, None
-        if orders.arrive == "jump":
+    def _go(self, source: Source, seek: Seek, state: PlaybackState) -> None:
+        self._position = index = min(max(seek.frame, 0), len(source) - 1)
+        previous = None
+        if seek.arrival == "jump":
             self._run = object()
-            if index and not source.is_still:
+            if index and source.is_clip:
                 with suppress(AttentionViewerError):
                     previous = source[index - 1]
-        if orders.arrive != "quietly":
-            self._send(source, source[index], orders, previous=previous)
+        if seek.arrival != "quietly":
+            self._send(source, source[index], state, previous=previous)
 
-    def _pace(self, source: Source, orders: Orders) -> None:
-        """Play until the orders change. Each frame is decoded ahead of its time."""
-        first, stop = orders.span or (0, len(source))
+    def _pace(self, source: Source, state: PlaybackState) -> None:
+        """Play until the state changes. Each frame is decoded ahead of its time."""
+        first, stop = state.span or (0, len(source))
         times, due, serial = source.times, time.perf_counter(), 0
-        while self._orders is orders:
+        while self.state is state:
             index = self._position + 1
             if first < index < stop:
                 late = time.perf_counter() - due
                 if _SKIP_AFTER < late < _LOST_TIME and not source.is_still:
-                    index = min(max(index, source.index_at(times[index] + late * orders.speed)), stop - 1)
+                    index = min(max(index, source.index_at(times[index] + late * state.speed)), stop - 1)
                 serial += index - self._position
-                due += (times[index] - times[self._position]) / orders.speed
-            elif index == first or (orders.loop and stop - first > 1):
-                index, serial, due = first, serial + 1, due + 1 / source.fps / orders.speed
+                due += (times[index] - times[self._position]) / state.speed
+            elif index == first or (state.loop and stop - first > 1):
+                index, serial, due = first, serial + 1, due + 1 / source.fps / state.speed
             else:
-                self._end(orders)
+                self._end(state)
                 return
             before, self._position = self._position, index
             frame = source[index]
             with self._changed:
-                if self._changed.wait_for(lambda: self._orders is not orders, due - time.perf_counter()):
+                if self._changed.wait_for(lambda: self.state is not state, due - time.perf_counter()):
                     self._position = before
                     return
             if time.perf_counter() - due > _LOST_TIME:
                 due = time.perf_counter()
-            self._send(source, frame, orders, None if source.is_still else serial)
+            self._send(source, frame, state, None if source.is_still else serial)
 
-    def _end(self, orders: Orders) -> None:
+    def _end(self, state: PlaybackState) -> None:
         with self._changed:
-            if self._orders is not orders:
+            if self.state is not state:
                 return
-            self._orders = replace(orders, playing=False)
-        self._notify(Ended(orders.generation))
+            self.state = replace(state, playing=False)
+        self._notify(Ended(state.generation))
 
     def _send(
         self,
         source: Source,
         frame: Frame,
-        orders: Orders,
+        state: PlaybackState,
         serial: int | None = None,
         previous: Frame | None = None,
     ) -> None:
@@ -172,7 +181,7 @@ class Capture(threading.Thread):
             previous = self._last
         self._last = None if source.is_still else frame
         self._deliver(
-            Delivery(source, frame, orders.generation, self._run, time.perf_counter(), serial, previous)
+            Delivery(source, frame, state.generation, self._run, time.perf_counter(), serial, previous)
         )
         for problem in source.problems[self._problems_told :]:
             self._notify(Trouble(problem))

@@ -40,6 +40,11 @@ class Outcome:
     scored: bool = False
     accuracy: float | None = None
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether labels were left out, or a picture that they lie on could not be read."""
+        return bool(self.unreachable or (self.problem and all(self.label_set.counts())))
+
 
 class Coach(threading.Thread):
     """`report` is called on this thread."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from attention_viewer.errors import Cancelled
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 
 class Job(threading.Thread):

@@ -15,6 +15,16 @@ from attention_viewer.sources import Frame, Source
 Opener = Callable[[], Source]
 
 
+@dataclass(frozen=True)
+class PlaybackState:
+    playing: bool = False
+    speed: float = 1.0
+    loop: bool = True
+    span: tuple[int, int] | None = None
+    """The marked range: the frames to play, without the second."""
+    generation: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Delivery:
     """A frame on its way to the worker. Off the capture thread, only the source's constants may be read."""
@@ -58,7 +68,7 @@ class Picture:
 @dataclass(frozen=True)
 class Opened:
     source: Source
-    reopen: Opener
+    frame: int = 0
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.live.messages import Opener
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.settings import Settings
 
 _SAMPLES_A_SECOND = 10

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from attention_viewer.export.recording import Recorder
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.render.look import Look
 from attention_viewer.render.scene import Scene
 

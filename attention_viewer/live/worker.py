@@ -84,7 +84,7 @@ class Worker(threading.Thread):
         delivery, scene = waiting or self._shown or (None, None)
         if delivery is None:
             return
-        bare = Scene(delivery.frame, delivery.source.location_of(delivery.frame.index))
+        bare = Scene(delivery.frame)
         try:
             scene = (
                 self._scene(self._maker, delivery, scene, bare, request, bool(waiting))
@@ -108,7 +108,7 @@ class Worker(threading.Thread):
         request: Request,
         new: bool,
     ) -> Scene:
-        frame, location, before = bare.frame, bare.location, self._applied
+        frame, before = bare.frame, self._applied
         maker.inputs = request.inputs
         if request.trained_on and request.trained_on is not before.trained_on:
             maker.remember(*request.trained_on)
@@ -119,14 +119,14 @@ class Worker(threading.Thread):
         )
         if delivery.source.is_still:
             if scene is None or scene.attention is None:
-                self._viewing, self._next_tick = maker.viewing(frame, location), time.perf_counter()
+                self._viewing, self._next_tick = maker.viewing(frame), time.perf_counter()
             elif stale or new:
-                self._viewing, scene = None, maker.still(frame, location)
+                self._viewing, scene = None, maker.still(frame)
             scene = self._viewed() or scene or bare
         elif scene is None and self._follows(delivery):
-            scene = maker.step(frame, location)
+            scene = maker.step(frame)
         elif scene is None or (stale and not request.playing):
-            scene = maker.settle(frame, location, delivery.previous)
+            scene = maker.settle(frame, delivery.previous)
         else:
             new = False  # A held scene may predate the inputs.
         if scene.summed is not request.summed or (not new and request.inputs is not before.inputs):
@@ -164,7 +164,7 @@ class Worker(threading.Thread):
             warm_up()
             maker = SceneMaker(Inputs(self.request.inputs.settings))
             for index in range(2):
-                maker.step(Frame(index, index * _TICK, np.zeros((90, 160, 3), np.uint8)), "")
+                maker.step(Frame(index, index * _TICK, np.zeros((90, 160, 3), np.uint8)))
         except Exception as error:
             self._notify(Fault(error))
         else:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.project.file import read_document
+from attention_viewer.files import remove_abandoned
+from attention_viewer.project.backups import Backups, private_content, purge_file
+from attention_viewer.project.file import SUFFIX, read_document
 from attention_viewer.project.project import Project
-from attention_viewer.project.store import Store
+from attention_viewer.project.store import Store, recoverable
 
 _DELAY_SECONDS = 0.4
 _RETRY_SECONDS = 3.0
@@ -53,7 +55,7 @@ class Autosave:
     @property
     def backups(self) -> Path | None:
         store = self._own or self._recovery
-        return store.backups if store else None
+        return store.backups.folder if store else None
 
     def save_as(self, path: Path) -> None:
         with self._saving:
@@ -93,13 +95,36 @@ class Autosave:
                 self._report(message)
             return not failure
 
+    def purge(self) -> int:
+        """Remove every deleted picture and gaze table from undo, the backups and other recovery copies.
+
+        Returns how many files were rewritten.
+        """
+        with self._saving:
+            gone = private_content(self.project.document, unused=True)
+            self.project.forget_history()
+            if not self.flush() or self.failure:
+                raise AttentionViewerError("The project cannot be saved, so it cannot be purged yet.")
+            kept, rewritten = private_content(self.project.document), 0
+            for store in filter(None, (self._own, self._recovery)):
+                remove_abandoned(store.path.parent, SUFFIX, seconds=2)
+                gone |= store.backups.private_content()
+                rewritten += store.backups.purge(gone - kept, always=True)
+            for path in recoverable():
+                rewritten += purge_file(path, gone - kept) + Backups(path).purge(gone - kept)
+            return rewritten
+
     def close(self) -> None:
         """Save, and let go of the file. Unsaved work stays in recovery."""
         self._closing.set()
         self._changed.set()
         self._thread.join()
         self.flush()
-        if self._recovery and not self.project.document.work.amount() and not self._recovery.backups.exists():
+        if (
+            self._recovery
+            and not self.project.document.work.amount()
+            and not self._recovery.backups.folder.exists()
+        ):
             self._drop_recovery()
         for store in filter(None, (self._own, self._recovery)):
             store.close()

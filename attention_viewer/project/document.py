@@ -8,12 +8,15 @@ from msgspec.structs import replace
 
 from attention_viewer.gaze.options import GazeOptions
 from attention_viewer.labels import Area, Blob, LabelSet
+from attention_viewer.labels.points import Pixels
 from attention_viewer.render.look import Look
-from attention_viewer.settings import Settings
+from attention_viewer.settings import FITTED_NAMES, Settings
+from attention_viewer.sources.colour import AUTO
 
 STORED = "stored:"
 """Starts the location of a picture that is kept inside the project."""
 
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 FrameRate = Annotated[float, Meta(gt=0, le=10_000)]
 
 
@@ -31,6 +34,11 @@ class Media(Struct, frozen=True, omit_defaults=True):
     fingerprint: str = ""
     picture: Blob | None = None
     sequence_fps: FrameRate | None = None
+    size: tuple[Pixels, Pixels] | None = None
+    fps: Annotated[float, Meta(gt=0)] | None = None
+    """With `size`, what its gaze and labels refer to, so that they can be carried over to another copy."""
+    span: tuple[Seconds, Seconds] | None = None
+    """The marked range of a clip: when it starts and ends."""
 
 
 class StoredGaze(Struct, frozen=True):
@@ -69,7 +77,10 @@ class Document(Struct, frozen=True):
     """The trained network of each label set, by the set's id."""
     active_set: str = ""
     settings: Settings = field(default_factory=Settings)
+    other_settings: tuple[Settings, ...] = ()
+    """Those last used with each other front end, so that a look at one loses no tuning."""
     look: Look = Look()
+    backdrop: Annotated[str, Meta(pattern="^(auto|#[0-9a-f]{6})$")] = AUTO
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
     showing: Media | None = None
     """The source that was open last."""
@@ -80,6 +91,19 @@ class Document(Struct, frozen=True):
         sets = self.work.label_sets
         return next((label_set for label_set in sets if label_set.id == self.active_set), sets[0])
 
+    def settings_for(self, saliency: str) -> Settings:
+        """The present settings with another front end, whose parameters are as they last were."""
+        if saliency == self.settings.saliency:
+            return self.settings
+        kept = next((each for each in self.other_settings if each.saliency == saliency), None)
+        tuned = {name: getattr(kept, name) for name in FITTED_NAMES} if kept else {}
+        return self.settings.replace(saliency=saliency, **tuned)
+
+    def with_settings(self, settings: Settings) -> "Document":
+        latest = {each.saliency: each for each in (*self.other_settings, self.settings)}
+        others = tuple(each for name, each in latest.items() if name != settings.saliency)
+        return replace(self, settings=settings, other_settings=others)
+
     def media_by_id(self) -> dict[str, Media]:
         return {media.id: media for media in self.media}
 
@@ -87,19 +111,20 @@ class Document(Struct, frozen=True):
         return next((media for media in self.media if media.location == location), None)
 
     def areas_on(self, location: str) -> tuple[Area, ...]:
-        media = self.media_at(location)
-        return tuple(area for area in self.work.areas if media and area.media == media.id)
+        here = {media.id for media in self.media if media.location == location}  # Streams may share a host.
+        return tuple(area for area in self.work.areas if area.media in here)
 
     def gaze_on(self, location: str) -> Blob | None:
         media = self.media_at(location)
         return next((gaze.table for gaze in self.work.gaze if media and gaze.media == media.id), None)
 
     def pruned(self) -> "Document":
-        """Without the media and networks that only undo could bring back."""
+        """Without what only undo could bring back, and without the names that one import was limited to."""
         used = self.work.media_in_use()
         taught = {label_set.id for label_set in self.work.label_sets if label_set.frames}
         return replace(
             self,
-            media=tuple(media for media in self.media if media.id in used),
+            media=tuple(media for media in self.media if media.id in used or media.span),
+            gaze_options=replace(self.gaze_options, subjects=None, stimuli=None, media={}),
             classifiers={key: blob for key, blob in self.classifiers.items() if key in taught},
         )

@@ -1,8 +1,10 @@
 """The project file: a ZIP archive with `project.json`, and pictures, networks and gaze under `blobs/`."""
 
 import os
+import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -15,10 +17,11 @@ from attention_viewer.files import PathLike, replacing
 from attention_viewer.labels import Blob
 from attention_viewer.project.document import Document, Media
 from attention_viewer.project.media import REMOTE, is_path
-from attention_viewer.sources import locate
+from attention_viewer.sources import file_of, is_stream, locate, redacted
+from attention_viewer.sources.locations import host_of
 
 SUFFIX = ".avproj"
-VERSION = 1
+VERSION = 2
 INDEX_LIMIT = 100_000_000
 CONTENT_LIMIT = 2_000_000_000
 
@@ -42,8 +45,10 @@ def write_document(document: Document, path: Path) -> None:
         blobs[blob.digest] = blob.data
         return blob.digest
 
+    relative = _relative_paths(document, path.absolute().parent)
+    document = _each_medium(document, lambda media: replace(media, location=_escaped(media.location)))
     project = msgspec.Raw(msgspec.json.encode(document, enc_hook=name_of))
-    index = msgspec.json.encode(_Index(VERSION, project, _relative_paths(document, path.absolute().parent)))
+    index = msgspec.json.encode(_Index(VERSION, project, relative))
     if len(index) > INDEX_LIMIT or len(index) + sum(map(len, blobs.values())) > CONTENT_LIMIT:
         raise AttentionViewerError(f"Cannot write {path}: the project is over the size limit.")
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -65,13 +70,30 @@ def read_document(path: PathLike) -> Document:
     folder = Path(locate(Path(path))).parent
 
     def found(media: Media) -> Media:
-        return replace(media, location=_resolved(media.location, index.relative.get(media.location), folder))
+        if is_stream(media.location):  # Version 1 kept most of the address.
+            return replace(media, location=redacted(media.location), name=_stream_name(media))
+        relative = _unescaped(index.relative.get(media.location, ""))
+        return replace(media, location=_resolved(_unescaped(media.location), relative, folder))
 
-    return replace(
-        document,
-        media=tuple(map(found, document.media)),
-        showing=document.showing and found(document.showing),
-    )
+    return _each_medium(document, found)
+
+
+def _each_medium(document: Document, change: Callable[[Media], Media]) -> Document:
+    showing = document.showing and change(document.showing)
+    return replace(document, media=tuple(map(change, document.media)), showing=showing)
+
+
+def _stream_name(media: Media) -> str:
+    return f"{host_of(media.location)} {media.id[:4]}" if "://" in media.name else media.name
+
+
+def _escaped(path: str) -> str:
+    """JSON cannot hold the bytes of a name that is not UTF-8. No path holds the null that marks them here."""
+    return re.sub("[\ud800-\udfff]", lambda found: f"\0{ord(found[0]):x}", path)
+
+
+def _unescaped(text: str) -> str:
+    return re.sub("\0(d[89a-f][0-9a-f]{2})", lambda found: chr(int(found[1], 16)), text)
 
 
 def _decode(archive: zipfile.ZipFile) -> tuple[_Index, Document]:
@@ -100,7 +122,7 @@ def _decode(archive: zipfile.ZipFile) -> tuple[_Index, Document]:
     document = msgspec.json.decode(index.project, type=Document, dec_hook=blob)
     if document.work.media_in_use() - document.media_by_id().keys():
         raise ValueError("some labels belong to no source")
-    if any("\0" in media.location for media in _all_media(document)):
+    if any("\0" in _unescaped(media.location) for media in _all_media(document)):
         raise ValueError("a path holds a null character")
     return index, document
 
@@ -111,17 +133,17 @@ def _all_media(document: Document) -> list[Media]:
 
 def _relative_paths(document: Document, folder: Path) -> dict[str, str]:
     return {
-        media.location: os.path.relpath(media.location, folder).replace(os.sep, "/")
+        _escaped(media.location): _escaped(os.path.relpath(media.location, folder).replace(os.sep, "/"))
         for media in _all_media(document)
         if is_path(media.location) and Path(media.location).drive == folder.drive
     }
 
 
-def _resolved(location: str, relative: str | None, folder: Path) -> str:
+def _resolved(location: str, relative: str, folder: Path) -> str:
     """Beside the project if it is there, and otherwise where it was."""
     if not is_path(location):
         return location
-    if relative and not PureWindowsPath(relative).anchor and os.path.exists(folder / relative):  # noqa: PTH110
+    if relative and not PureWindowsPath(relative).anchor and os.path.exists(file_of(str(folder / relative))):  # noqa: PTH110
         return locate(folder / relative)
     # On Windows, merely looking at \\host\share signs in to that host.
     if location.replace("\\", "/").startswith(("//", "/??/")):

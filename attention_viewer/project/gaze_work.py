@@ -1,21 +1,25 @@
 """Recorded gaze in a project: storing a study, and turning it into labels."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
+from natsort import natsorted
 
+from attention_viewer.arrays import Size
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.evaluation.taught_regions import score_regions
 from attention_viewer.gaze import Stimulus, from_bytes, split_subjects, to_bytes, training_points
 from attention_viewer.gaze.media import target_of
-from attention_viewer.gaze.table import completed
+from attention_viewer.gaze.table import SCHEMA, completed
 from attention_viewer.labels import Blob, FrameLabels, LabelSet, Point
-from attention_viewer.progress import Progress, part_of
+from attention_viewer.parallel import Progress, part_of
 from attention_viewer.project.document import Document, StoredGaze, new_id
 from attention_viewer.project.inputs import train_set
 from attention_viewer.project.project import Project
@@ -32,28 +36,70 @@ class TaughtByGaze:
     """How the map does on the viewers who were held out."""
 
 
-def packed(stimuli: Sequence[Stimulus], document: Document) -> dict[Path, Blob]:
-    """Each medium's new table. Viewers imported earlier stay, unless they come again under the same name."""
-    tables = {}
+@dataclass(frozen=True)
+class PackedGaze:
+    """An import, merged with the gaze that the project has and ready to be stored."""
+
+    tables: dict[Path, Blob]
+    sizes: dict[Path, Size | None]
+    namesakes: dict[str, str]
+    """The new viewers whose names were taken, and the names that they get unless they replace the others."""
+    repeated: int
+    """How many viewings were in the project already, sample for sample."""
+
+
+def packed(stimuli: Sequence[Stimulus], document: Document, replace_namesakes: bool = False) -> PackedGaze:
+    """Viewers imported earlier stay. A new viewer of the same name is numbered, as in "3 (2)"."""
+    earlier, fresh, repeated = {}, {}, 0
     for stimulus in stimuli:
-        gaze = stimulus.gaze
-        if earlier := document.gaze_on(locate(stimulus.path)):
-            kept = from_bytes(earlier.data).filter(
-                ~pl.col("subject").is_in(gaze["subject"].unique().to_list())
+        table = document.gaze_on(locate(stimulus.path))
+        earlier[stimulus.path] = old = from_bytes(table.data) if table else SCHEMA.to_frame()
+        known, new = set(_signatures(old).values()), completed(stimulus.gaze)
+        again = [name for name, signature in _signatures(new).items() if signature in known] if known else []
+        fresh[stimulus.path], repeated = new.filter(~pl.col("subject").is_in(again)), repeated + len(again)
+    namesakes = _numbered_namesakes(earlier, fresh)
+    tables = {}
+    for path, new in fresh.items():
+        old = earlier[path]
+        if replace_namesakes:
+            old = old.filter(~pl.col("subject").is_in(new["subject"].unique().to_list()))
+        elif namesakes:
+            new = new.with_columns(pl.col("subject").replace(namesakes))
+        if len(old):
+            new = pl.concat(
+                [old, new.with_columns(pl.col("trial") + pl.lit(old["trial"].max()) + 1)],
+                how="vertical_relaxed",
             )
-            later = completed(gaze).with_columns(pl.col("trial") + (kept["trial"].max() or 0) + 1)
-            gaze = pl.concat([kept, later], how="diagonal_relaxed")
-        tables[stimulus.path] = Blob(to_bytes(gaze))
-    return tables
+        tables[path] = Blob(to_bytes(new))
+    return PackedGaze(tables, {path: target_of(path).size for path in tables}, namesakes, repeated)
 
 
-def add_gaze(project: Project, tables: Mapping[Path, Blob]) -> None:
+def add_gaze(project: Project, gaze: PackedGaze) -> None:
     added = [
-        StoredGaze(project.media_for(locate(path), path.name).id, table) for path, table in tables.items()
+        StoredGaze(project.media_for(locate(path), path.name, size=gaze.sizes[path]).id, table)
+        for path, table in gaze.tables.items()
     ]
     work = project.document.work
-    merged = {gaze.media: gaze for gaze in (*work.gaze, *added)}
+    merged = {each.media: each for each in (*work.gaze, *added)}
     project.edit("Import gaze", replace(work, gaze=tuple(merged.values())))
+
+
+def _signatures(gaze: pl.DataFrame) -> dict[str, tuple[str, int, int]]:
+    """For each viewer, what is the same only if the same recording comes again under the same name."""
+    sums = gaze.group_by("subject").agg(pl.len(), (pl.struct("time", "x", "y").hash() // 2**32).sum())
+    return {name: (re.sub(r"( \(\d+\))+$", "", name), rows, total) for name, rows, total in sums.iter_rows()}
+
+
+def _numbered_namesakes(
+    earlier: Mapping[Path, pl.DataFrame], fresh: Mapping[Path, pl.DataFrame]
+) -> dict[str, str]:
+    """One viewer gets the same new name on every stimulus."""
+    names = {
+        path: (set(earlier[path]["subject"].unique()), set(fresh[path]["subject"].unique())) for path in fresh
+    }
+    taken = {name for old, new in names.values() for name in old | new}
+    clashing = natsorted({name for old, new in names.values() for name in old & new})
+    return {name: next(new for n in count(2) if (new := f"{name} ({n})") not in taken) for name in clashing}
 
 
 def teach_by_gaze(document: Document, name: str, progress: Progress) -> TaughtByGaze:

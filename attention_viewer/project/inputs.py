@@ -5,7 +5,7 @@ from contextlib import closing
 from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.labels import Area, LabelSet
-from attention_viewer.progress import Progress, no_progress
+from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.project.document import Document
 from attention_viewer.project.teaching import Teacher
 from attention_viewer.regions import RegionClassifier, Trainer
@@ -41,7 +41,7 @@ def named_set(document: Document, name: str | None) -> LabelSet:
 def stored_classifier_of(document: Document, label_set: LabelSet) -> RegionClassifier | None:
     """The network that the window last trained for this set."""
     blob = document.classifiers.get(label_set.id)
-    return RegionClassifier.from_bytes(blob.data) if blob else None
+    return RegionClassifier.from_bytes(blob.data).with_threshold(label_set.threshold) if blob else None
 
 
 def train_set(
@@ -54,4 +54,5 @@ def train_set(
             raise AttentionViewerError(
                 f"Missing or changed: {', '.join(troubled[:5])}. Relink in the window; the labels are kept."
             )
-        return Trainer(label_set.options, seed).train(list(frames.values()), progress).classifier
+        training = Trainer(label_set.options, seed).train(list(frames.values()), progress)
+    return training.classifier.with_threshold(label_set.threshold)

@@ -32,7 +32,8 @@ def export_labels(document: Document, path: PathLike) -> None:
         table = csv.writer(file)
         table.writerow(["set", "source", "frame", "x", "y", "kind", "origin", "stroke"])
         for label_set in document.work.label_sets:
-            for labels in label_set.frames:
+            for stored in label_set.frames:
+                labels = stored.at_size(known[stored.media].size or stored.size)
                 place = as_cell(label_set.name), as_cell(known[labels.media].name), labels.frame
                 table.writerows(
                     (*place, p.x, p.y, "important" if p.important else "saccade", p.origin, p.stroke)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from attention_viewer.files import readable
 from attention_viewer.labels import Blob
 from attention_viewer.project.document import Document, Media, Work, new_id
 from attention_viewer.project.media import fingerprint
@@ -54,31 +55,49 @@ class Project:
         """Change what undo does not cover, such as settings."""
         if any(getattr(self.document, name) != value for name, value in changes.items()):
             self.document = replace(self.document, **changes)
-            for listener in self.listeners:
-                listener()
+            self._notify()
 
-    def media_for(
-        self, location: str, name: str, picture: Blob | None = None, sequence_fps: float | None = None
-    ) -> Media:
-        """The project's record of a location, made on first use. It is saved only once something uses it."""
+    def rewrite(self, change: Callable[[Work], Work], **changes: Any) -> None:
+        """Change the work as it is and as undo would restore it. This is no step of its own."""
+        for steps in (self._undo, self._redo):
+            steps[:] = [_Step(title, change(work)) for title, work in steps]
+        self.update(work=change(self.document.work), **changes)
+
+    def forget_history(self) -> None:
+        """Let go of everything that only undo could bring back."""
+        self._undo.clear()
+        self._redo.clear()
+        self.document = self.document.pruned()
+        self._notify()
+
+    def media_for(self, location: str, name: str, picture: Blob | None = None, **facts: Any) -> Media:
+        """The project's record of a location, made on first use. It is saved only once something uses it.
+
+        `facts` are further fields of `Media`, as far as the caller knows them.
+        """
         document = self.document
         known = document.media_at(location)
         if known and (known.picture or known.id in document.work.media_in_use()):
             return known
         if known:  # Nothing depends on the file's earlier content.
-            media = replace(known, fingerprint=fingerprint(location))
+            media = replace(known, fingerprint=fingerprint(location), **facts)
         else:
             media = Media(
-                new_id(), location, self._unique(name, location), fingerprint(location), picture, sequence_fps
+                new_id(), location, self._unique(name, location), fingerprint(location), picture, **facts
             )
         self.document = replace(document, media=(*(m for m in document.media if m is not known), media))
         return media
 
+    def _notify(self) -> None:
+        for listener in self.listeners:
+            listener()
+
     def _unique(self, name: str, location: str) -> str:
         taken = {media.name for media in self.document.media}
-        candidate, number = name, 1
+        candidate = name = readable(name)
+        number = 1
         if candidate in taken and Path(location).parent.name:
-            candidate = f"{Path(location).parent.name}/{name}"
+            candidate = f"{readable(Path(location).parent.name)}/{name}"
         while candidate in taken:
             number += 1
             candidate = f"{name} ({number})"

@@ -27,5 +27,7 @@ def stimuli_of(document: Document) -> "list[Stimulus]":
         media = known[gaze.media]
         if trouble := trouble_with(media) or (not is_path(media.location) and "not a file"):
             raise AttentionViewerError(f"{media.name} is {trouble}. Relink it in the window.")
-        stimuli.append(Stimulus(media.name, Path(media.location), from_bytes(gaze.table.data)))
+        stimuli.append(
+            Stimulus(media.name, Path(media.location), from_bytes(gaze.table.data), document.backdrop)
+        )
     return stimuli

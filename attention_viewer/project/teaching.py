@@ -15,9 +15,9 @@ from attention_viewer.sources import Source
 _OPEN_SOURCES = 2
 
 
-def picture_key(media: Media, labels: FrameLabels) -> tuple[object, ...]:
+def picture_key(media: Media, labels: FrameLabels, backdrop: str) -> tuple[object, ...]:
     """What tells the trainer that it has seen a picture before."""
-    return media.location, media.fingerprint, labels.frame, labels.size
+    return media.location, media.fingerprint, labels.frame, labels.size, backdrop
 
 
 class Teacher:
@@ -27,12 +27,16 @@ class Teacher:
         self.at_hand: tuple[object, Image] | None = None
         """A picture that need not be loaded, after its key."""
         self._sources: OrderedDict[Media, Source] = OrderedDict()
+        self._backdrop = ""
         self._converted: dict[int, tuple[FrameLabels, LabelledFrame]] = {}
 
     def frames(
         self, document: Document, label_set: LabelSet
     ) -> tuple[dict[tuple[str, int], LabelledFrame], list[str]]:
         """The frames that can be learned from, by key, and the names of missing or changed media."""
+        if document.backdrop != self._backdrop:
+            self.close()
+            self._backdrop = document.backdrop
         known = document.media_by_id()
         used = {labels.media: known[labels.media] for labels in label_set.frames}
         troubled = {key: media.name for key, media in used.items() if trouble_with(media)}
@@ -45,7 +49,7 @@ class Teacher:
             self._sources.popitem()[1].close()
 
     def _frame(self, media: Media, labels: FrameLabels) -> LabelledFrame:
-        key = picture_key(media, labels)
+        key = picture_key(media, labels, self._backdrop)
         if (earlier := self._converted.get(id(labels))) and earlier[1].key == key:
             return earlier[1]
         return LabelledFrame(
@@ -58,10 +62,10 @@ class Teacher:
         )
 
     def _load(self, media: Media, labels: FrameLabels) -> Image:
-        if self.at_hand and self.at_hand[0] == picture_key(media, labels):
+        if self.at_hand and self.at_hand[0] == picture_key(media, labels, self._backdrop):
             return self.at_hand[1]
         if media not in self._sources:
-            self._sources[media] = open_media(media)
+            self._sources[media] = open_media(media, self._backdrop)
             if len(self._sources) > _OPEN_SOURCES:
                 self._sources.popitem(last=False)[1].close()
         image = self._sources[media][labels.frame].image

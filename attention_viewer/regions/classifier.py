@@ -1,7 +1,7 @@
 """The public face of the region classifier."""
 
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike, read_bytes, replacing
-from attention_viewer.progress import no_progress
+from attention_viewer.parallel import no_progress
 from attention_viewer.regions import storage
 from attention_viewer.regions.features import feature_set
 from attention_viewer.regions.model import Lesson, Model, learn, require_both_kinds
@@ -35,13 +35,21 @@ class RegionClassifier:
             raise AttentionViewerError(f"The seed must be a whole number from 0 to 2^63 − 1, not {seed!r}.")
         self.options: ClassifierOptions = ClassifierOptions(features, patch_size, bins, slope)
         self.seed: int = int(seed)
+        self.threshold: float = 0.5
+        """The probability above which a pixel is in the mask. It is saved with the classifier."""
         self._model: Model | None = None
 
     @classmethod
-    def from_model(cls, options: ClassifierOptions, seed: int, model: Model) -> "RegionClassifier":
+    def from_model(
+        cls, options: ClassifierOptions, seed: int, model: Model, threshold: float = 0.5
+    ) -> "RegionClassifier":
         classifier = cls(seed=seed)
-        classifier.options, classifier._model = options, model
+        classifier.options, classifier._model, classifier.threshold = options, model, threshold
         return classifier
+
+    def with_threshold(self, threshold: float) -> "RegionClassifier":
+        """The same network with another threshold, from 0 to 1."""
+        return self.from_model(self.options, self.seed, self.model, _checked_threshold(threshold))
 
     @property
     def model(self) -> Model:
@@ -65,12 +73,12 @@ class RegionClassifier:
         image = checked_image(image)
         return at_size(self.probability_map(image), size_of(image))
 
-    def mask(self, image: Image, threshold: float = 0.5) -> Array:
-        """bool (height, width)."""
-        return self.predict(image) > threshold
+    def mask(self, image: Image, threshold: float | None = None) -> Array:
+        """bool (height, width). The default threshold is the classifier's own."""
+        return self.predict(image) > _checked_threshold(self.threshold if threshold is None else threshold)
 
     def to_bytes(self) -> bytes:
-        return storage.encode(self.options, self.seed, self.model)
+        return storage.encode(self.options, self.seed, self.model, _checked_threshold(self.threshold))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "RegionClassifier":
@@ -95,6 +103,12 @@ class RegionClassifier:
             return None
         scene = feature_set(self.options).scene(image)
         return Lesson.of(scene, size, points, np.arange(len(points)) < len(important))
+
+
+def _checked_threshold(threshold: float) -> float:
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise AttentionViewerError(f"The threshold must be from 0 to 1, not {threshold!r}.")
+    return float(threshold)
 
 
 def _checked_points(given: ArrayLike, kind: str, size: Size) -> Array:

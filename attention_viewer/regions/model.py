@@ -8,7 +8,7 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Size
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.progress import Progress, part_of
+from attention_viewer.parallel import Progress, part_of
 from attention_viewer.regions.features import Marks, Scene, feature_set
 from attention_viewer.regions.network import Examples, Network, balanced_weights, train_network
 from attention_viewer.regions.options import ClassifierOptions

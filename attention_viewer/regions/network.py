@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_viewer.arrays import Array
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 _BATCH = 256
 

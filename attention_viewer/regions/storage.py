@@ -14,7 +14,7 @@ from attention_viewer.regions.options import ClassifierOptions
 
 SIZE_LIMIT = 100_000_000
 _FORMAT = "attention-viewer classifier"
-_VERSION = 1
+_VERSION = 2
 _LARGEST_PARAMETER = 1e6
 
 
@@ -35,19 +35,23 @@ class _File(_Header):
     backbone: str | None
     parameters: bytes
     frames: list[_Frame]
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    """Version 1 has none."""
 
 
-def encode(options: ClassifierOptions, seed: int, model: Model) -> bytes:
+def encode(options: ClassifierOptions, seed: int, model: Model, threshold: float) -> bytes:
     frames = [
         _Frame(fingerprint, _packed(marks.places[marks.important]), _packed(marks.places[~marks.important]))
         for fingerprint, marks in model.marks.items()
     ]
     backbone, parameters = feature_set(options).backbone, _packed(model.network.parameters)
-    return msgspec.json.encode(_File(_FORMAT, _VERSION, options, seed, backbone, parameters, frames))
+    return msgspec.json.encode(
+        _File(_FORMAT, _VERSION, options, seed, backbone, parameters, frames, threshold)
+    )
 
 
-def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model]:
-    """The options, the seed and the model. `name` is what messages call the data."""
+def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model, float]:
+    """The options, the seed, the model and the threshold. `name` is what messages call the data."""
     try:
         header = msgspec.json.decode(data, type=_Header)
     except (ValueError, RecursionError) as error:
@@ -68,7 +72,7 @@ def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model]:
         raise AttentionViewerError(
             f"{name} belongs to the backbone {file.backbone!r}, which this version lacks. Train it again."
         )
-    return file.options, file.seed, model
+    return file.options, file.seed, model, file.threshold
 
 
 def _model(file: _File) -> Model:

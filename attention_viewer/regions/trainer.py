@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
-from attention_viewer.progress import Progress, no_progress, part_of
+from attention_viewer.parallel import Progress, no_progress, part_of
 from attention_viewer.regions.classifier import RegionClassifier
 from attention_viewer.regions.features import Scene, feature_set
 from attention_viewer.regions.model import Lesson, learn, require_both_kinds

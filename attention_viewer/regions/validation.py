@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_viewer.arrays import Array
-from attention_viewer.progress import Progress, part_of
+from attention_viewer.parallel import Progress, part_of
 from attention_viewer.regions.model import Lesson, learn
 from attention_viewer.regions.options import ClassifierOptions
 

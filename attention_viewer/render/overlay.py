@@ -5,7 +5,7 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Image
 from attention_viewer.render import attention_layers, palettes, region_layers
-from attention_viewer.render.look import REGION, WHITE, Look
+from attention_viewer.render.look import ATTENTION_LAYERS, GAZE_LAYERS, REGION, WHITE, Look
 from attention_viewer.render.scene import Scene
 from attention_viewer.render.surface import Scaler, Surface, View
 
@@ -57,12 +57,27 @@ def _draw_marks(surface: Surface, scene: Scene, look: Look) -> None:
         attention_layers.draw_marker(surface, attention.particles[0], bool(attention.active[0]))
 
 
+def shows_recorded_gaze(scene: Scene, look: Look) -> bool:
+    return scene.gaze is not None and bool(look.layers & GAZE_LAYERS)
+
+
+def notice_of(scene: Scene, look: Look) -> tuple[str, str]:
+    """What a picture says about itself, in short and in full."""
+    words = "Predicted attention" + (", summed over time" if scene.summed is not None else "")
+    ending = "" if scene.top_down else " · top-down off"
+    if not shows_recorded_gaze(scene, look):
+        return words, f"{words} · no eye tracking{ending}"
+    if look.layers.intersection(ATTENTION_LAYERS):
+        return "Predicted · blue: recorded", f"{words} · blue: recorded gaze{ending}"
+    shares = " · areas' shares are predicted" * bool(scene.areas and "areas" in look.layers)
+    return "Recorded gaze", f"Recorded gaze, from an eye tracker{shares}"
+
+
 def _draw_notice(surface: Surface, scene: Scene, look: Look) -> None:
-    """Every picture says that it is a prediction, and whether it was steered."""
+    """Every picture says what in it is predicted and what is recorded, and whether it was steered."""
     margin = surface.scaled(_MARGIN)
     bottom = surface.size[1] - margin - surface.scaled(22)
-    words = "Predicted attention" + (", summed over time" if scene.summed is not None else "")
-    longer = f"{words} · no eye tracking" + ("" if scene.top_down else " · top-down off")
+    words, longer = notice_of(scene, look)
     room = surface.size[0] - surface.text_width(longer) - 2 * margin
     surface.tag(longer if room > margin else words, margin, bottom, WHITE)
     if scene.top_down:

@@ -50,7 +50,6 @@ class Scene:
     """A result carries its frame, so picture and overlay cannot drift apart."""
 
     frame: Frame
-    location: str = ""
     attention: "AttentionResult | None" = None
     trails: Array | None = None
     """(steps, viewers, 2): a few viewers' recent gaze points."""
@@ -61,6 +60,11 @@ class Scene:
     gaze: RecordedGaze | None = None
     top_down: float = 0.0
     """How strongly taught regions were weighted in."""
+
+    @property
+    def location(self) -> str:
+        """What its areas and recorded gaze belong to."""
+        return self.frame.ref.stimulus
 
     @property
     def is_total(self) -> bool:

@@ -10,10 +10,14 @@ import cv2
 
 from attention_viewer.arrays import Image, size_of
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.sources.base import Frame, Source
+from attention_viewer.sources.source import Frame, Source
 
 _BACKEND = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 _STALL_SECONDS = 5.0
+"""A camera may take this long to wake, or to give its next frame."""
+_HICCUP_SECONDS = 1.0
+"""Once it has worked, reads that keep failing for this long mean that it is gone."""
+_RETRY_SECONDS = 0.03
 
 
 def list_cameras() -> dict[str, str]:
@@ -23,10 +27,14 @@ def list_cameras() -> dict[str, str]:
     return {f"camera:{camera.index}": camera.name for camera in enumerate_cameras(_BACKEND)}
 
 
-def ask_permission(location: str) -> None:
-    """Call on the main thread before opening a camera on another: macOS shows its prompt only there."""
+def ask_permission() -> None:
+    """Have macOS show its prompt, which OpenCV can do only on the main thread. No camera is started."""
     if sys.platform == "darwin":
-        cv2.VideoCapture(_number(location), _BACKEND).release()
+        import AVFoundation
+
+        device, video = AVFoundation.AVCaptureDevice, AVFoundation.AVMediaTypeVideo
+        if device.authorizationStatusForMediaType_(video) == AVFoundation.AVAuthorizationStatusNotDetermined:
+            device.requestAccessForMediaType_completionHandler_(video, lambda granted: None)
 
 
 def _number(location: str) -> int:
@@ -66,8 +74,8 @@ class Camera(Source):
             self.close()
             raise
 
-    def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
-        return islice(self._newest_frames(), start, stop)
+    def frames(self, start: int = 0, stop: int | None = None, stride: int = 1) -> Iterator[Frame]:
+        return islice(self._newest_frames(), start, stop, stride)
 
     def close(self) -> None:
         self._running = False
@@ -90,14 +98,26 @@ class Camera(Source):
             raise AttentionViewerError(
                 f"{self.name} sends no picture. It is unplugged, or busy in another program."
             )
-        return Frame(newest[0], newest[1], cv2.cvtColor(newest[2], cv2.COLOR_BGR2RGB))
+        return Frame(
+            newest[0], newest[1], cv2.cvtColor(newest[2], cv2.COLOR_BGR2RGB), ref=self.ref(newest[0])
+        )
+
+    def _read(self, patience: float) -> Image | None:
+        deadline = time.perf_counter() + patience
+        while self._running:
+            delivered, image = self._device.read()
+            if delivered and image is not None and image.size:
+                return image
+            if time.perf_counter() > deadline:
+                break
+            time.sleep(_RETRY_SECONDS)
+        return None
 
     def _drain(self) -> None:
         began = None
         try:
             for index in count():
-                delivered, image = self._device.read()
-                if not (delivered and self._running):
+                if (image := self._read(_HICCUP_SECONDS if index else _STALL_SECONDS)) is None:
                     break
                 now = time.perf_counter()
                 began = began or now

@@ -1,87 +1,117 @@
-"""Choosing the kind of source from what the user names."""
+"""The kinds of source. To add one, write its `Source` in a file of its own, and list it in `KINDS`."""
 
-import math
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 
 from attention_viewer.arrays import Image, checked_image
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
-from attention_viewer.sources.addresses import is_camera, is_stream, locate
-from attention_viewer.sources.base import Source
-from attention_viewer.sources.camera import Camera
+from attention_viewer.sources.animation import Animation
+from attention_viewer.sources.camera import Camera, ask_permission
+from attention_viewer.sources.colour import AUTO, checked_backdrop
 from attention_viewer.sources.demo import DEMO, Demo
-from attention_viewer.sources.images import IMAGE_SUFFIXES, list_photos, read_image
-from attention_viewer.sources.photos import Photos, Picture
-
-VIDEO_SUFFIXES = frozenset(
-    {
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".wmv",
-        ".mpg",
-        ".mpeg",
-        ".ts",
-        ".mts",
-        ".m2ts",
-        ".flv",
-        ".ogv",
-    }
-)
+from attention_viewer.sources.images import NotAnImage, read_header
+from attention_viewer.sources.locations import file_of, is_camera, is_stream
+from attention_viewer.sources.photos import Picture, open_folder, open_still
+from attention_viewer.sources.source import Source, SourceOptions
 
 
-def open_source(location: PathLike | Image, sequence_fps: float | None = None) -> Source:
+@dataclass(frozen=True)
+class SourceKind:
+    """What a kind of source matches, and how it opens."""
+
+    name: str
+    matches: Callable[[str], bool]
+    """Judges by the location's text alone, so that merely asking touches no disk or network."""
+    open: Callable[[str, SourceOptions], Source]
+    is_path: bool = False
+    is_live: bool = False
+    """Live sources open only when the user asks, and never because a project names them."""
+    is_device: bool = False
+    """A device never ends, serves one program at a time, and is waited for if it is away."""
+    prepare: Callable[[], None] = lambda: None
+    """Called on the main thread before the source opens on another."""
+
+
+def _open_stream(location: str, options: SourceOptions) -> Source:
+    from attention_viewer.sources.stream import Stream  # PyAV is slow to import.
+
+    return Stream(location)
+
+
+def _open_path(location: str, options: SourceOptions) -> Source:
+    """A file's content decides what it is. Only Motion JPEG, which starts as a photo, needs a suffix."""
+    path = Path(file_of(location))
+    try:
+        if path.is_dir():
+            return open_folder(location, options)
+        if not path.is_file():
+            raise AttentionViewerError(
+                f"{path} is not a file." if path.exists() else f"{path} does not exist."
+            )
+    except OSError as error:
+        raise AttentionViewerError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        header = None if path.suffix.lower() in (".mjpeg", ".mjpg") else read_header(path)
+    except NotAnImage:
+        header = None
+    if header and not header.is_animated:
+        return open_still(location, options)
+    if header and header.format in ("WEBP", "AVIF"):
+        return Animation(location, options.backdrop)
+    from attention_viewer.sources.video import open_video
+
+    return open_video(path, options.backdrop)
+
+
+KINDS = [
+    SourceKind("demo", DEMO.__eq__, lambda *_: Demo()),
+    SourceKind(
+        "camera",
+        is_camera,
+        lambda name, _: Camera(name),
+        is_live=True,
+        is_device=True,
+        prepare=ask_permission,
+    ),
+    SourceKind("stream", is_stream, _open_stream, is_live=True),
+]
+"""The first that matches is taken. Whatever none matches is a path."""
+
+_PATH = SourceKind("file or folder", bool, _open_path, is_path=True)
+
+
+def kind_of(location: str) -> SourceKind:
+    return next((kind for kind in KINDS if kind.matches(location)), _PATH)
+
+
+def open_source(
+    location: PathLike | Image, sequence_fps: float | None = None, *, backdrop: str = AUTO
+) -> Source:
     """Open a video, an image, a folder of photos, a stream URL, "camera:0", "demo", or an RGB array.
 
-    The photos in a folder are independent stills, unless `sequence_fps` makes them the frames of one clip.
+    Args:
+        location: What to open. A file is recognised by its content. `"scan.tif#page=2"` names one page.
+        sequence_fps: Makes a folder's photos the frames of one clip. Otherwise they are independent stills.
+        backdrop: The colour behind transparency, such as "black" or "#0f766e". By default it is one on
+            which the artwork shows.
+
+    Raises:
+        AttentionViewerError: If the source is missing, damaged, or in a format that is not supported.
+
+    Example:
+        >>> with open_source("demo") as source:
+        ...     source[30].time, source[30].image.shape
+        (1.0, (720, 1280, 3))
     """
+    options = SourceOptions(sequence_fps, checked_backdrop(backdrop))
     if isinstance(location, np.ndarray):
         return Picture("Picture", checked_image(location))
     if not isinstance(location, str | os.PathLike) or location == "":
         raise AttentionViewerError(f"A source is a path, a URL, a camera or an image, not {location!r}.")
-    if location == DEMO:
-        return Demo()
-    if isinstance(location, str) and is_camera(location):
-        return Camera(location)
-    if isinstance(location, str) and is_stream(location):
-        from attention_viewer.sources.stream import Stream  # PyAV is slow to import.
-
-        return Stream(location)
-    path = Path(location)
-    try:
-        return _open_folder(path, sequence_fps) if path.is_dir() else _open_file(path)
-    except OSError as error:
-        raise AttentionViewerError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _open_folder(folder: Path, sequence_fps: float | None) -> Source:
-    if sequence_fps is not None and not 0 < sequence_fps < math.inf:
-        raise AttentionViewerError(f"A sequence's frame rate must be above 0, not {sequence_fps}.")
-    if not (photos := list_photos(folder)):
-        raise AttentionViewerError(f"There are no photos in {folder}.")
-    return Photos(folder, photos, sequence_fps)
-
-
-def _open_file(path: Path) -> Source:
-    if not path.is_file():
-        raise AttentionViewerError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    if path.suffix.lower() in IMAGE_SUFFIXES and not _is_animated(path):
-        return Picture(path.name, read_image(path), locate(path))
-    from attention_viewer.sources.video import Video
-
-    return Video(path)
-
-
-def _is_animated(path: Path) -> bool:
-    try:
-        with PIL.Image.open(path, formats=["GIF", "PNG"]) as picture:
-            return bool(getattr(picture, "is_animated", False))
-    except (OSError, ValueError, IndexError, PIL.Image.DecompressionBombError):
-        return False  # `read_image` will say what is wrong.
+    kind = kind_of(location) if isinstance(location, str) else _PATH
+    return kind.open(os.fspath(location), options)

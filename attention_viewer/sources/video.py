@@ -1,6 +1,5 @@
 """Video files, with exact seeking."""
 
-import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,20 +11,36 @@ import numpy as np
 from av.container import InputContainer
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.sources.addresses import locate
-from attention_viewer.sources.base import MAX_PIXELS, Frame, Recording
-from attention_viewer.sources.ffmpeg import open_input
-from attention_viewer.sources.upright import Upright
-from attention_viewer.sources.video_index import DEMUX_ERRORS, index_video
-
-_Decoded = tuple[int, av.VideoFrame]
+from attention_viewer.files import fingerprint_of, stamp_of
+from attention_viewer.parallel import cores
+from attention_viewer.sources.colour import AUTO
+from attention_viewer.sources.ffmpeg import DEMUX_ERRORS, FrameConverter, open_input
+from attention_viewer.sources.locations import locate, name_of
+from attention_viewer.sources.photos import Picture
+from attention_viewer.sources.source import MAX_PIXELS, Frame, SeekableSource, SourceChanged, unreadable
+from attention_viewer.sources.video_index import Stamped, VideoIndex, index_video
 
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg would play these as a scrolling terminal."""
+_PHOTO_BRANDS = ("heic", "heix", "mif1", "avif")
+"""Of such a photo that Pillow could not read, FFmpeg would give one tile."""
 _RECENT_PIXELS = 16_000_000
 """Once a reader steps back, this much is kept, so that the next step need not start from the keyframe."""
+_SKIPPING_MARGIN = 3
+"""The frames just before a seek's target are decoded too, in case their stamps are swapped with its own."""
 _MOST_THREADS = 4
 """Each holds frames of its own."""
+
+
+def open_video(path: Path, backdrop: str) -> SeekableSource:
+    """A video of a single frame is a still."""
+    video = Video(path, backdrop)
+    if len(video) > 1 or video.problems:
+        return video
+    with video:
+        still = Picture(video.name, video[0].image, video.location)
+    still.stamps, still.is_transparent = video.stamps, video.is_transparent
+    return still
 
 
 def open_container(path: Path) -> InputContainer:
@@ -33,33 +48,39 @@ def open_container(path: Path) -> InputContainer:
     try:
         return open_input(str(path.absolute()), {"protocol_whitelist": "file"})
     except av.FFmpegError as error:
-        cause = (
-            "it is damaged, unfinished, or not a video" if isinstance(error, ValueError) else error.strerror
-        )
-        raise AttentionViewerError(f"Cannot read {path.name}: {cause}.") from None
+        if isinstance(error, ValueError | EOFError):
+            raise AttentionViewerError(unreadable(path, name_of(str(path)), "video or image")) from None
+        raise AttentionViewerError(f"Cannot read {name_of(str(path))}: {error.strerror}.") from None
 
 
-class Video(Recording):
+class Video(SeekableSource):
     """Frame i is the picture with the i-th timestamp. One that cannot be decoded repeats the one before."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path.name, locate(path))
-        self._decoded: Iterator[_Decoded] = iter(())
-        self._shown: _Decoded | None = None
-        self._ahead: _Decoded | None = None
+    def __init__(self, path: Path, backdrop: str = AUTO, index: VideoIndex | None = None) -> None:
+        super().__init__(name_of(str(path)), locate(path))
+        self._decoded: Iterator[Stamped] = iter(())
+        self._shown: Stamped | None = None
+        self._ahead: Stamped | None = None
         self._closed = self._damaged = False
-        self._recent: deque[_Decoded] = deque(maxlen=2)
-        self._threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        self._recent: deque[Stamped] = deque(maxlen=2)
+        self._threads = min(cores(), _MOST_THREADS)
         self._last_read = -1
-        self._needed_from = -inf
+        self._needed_from = [-inf]
         """Earlier frames are decoded only if later ones depend on them."""
-        self.path = path
+        self.path = Path(self.location)
+        self.stamps[self.location] = stamp = stamp_of(path)
+        self._length = stamp[0] if stamp else 0
+        self._fingerprint = fingerprint_of(path, self._length)
         self._container = open_container(path)
         try:
-            self._prepare()
+            self._prepare(backdrop, index)
         except BaseException:
             self._container.close()
             raise
+
+    @property
+    def duration(self) -> float:
+        return self._index.end or super().duration
 
     @property
     def start_time(self) -> float:
@@ -69,6 +90,8 @@ class Video(Recording):
     def read(self, index: int) -> Frame:
         if self._closed:
             raise ValueError(f"{self.name} is closed.")
+        if self.has_changed(index):
+            raise SourceChanged(self.name)
         stamp = int(self._index.stamps[index])
         found = next((decoded for decoded in self._recent if decoded[0] == stamp), None)
         if found is None:
@@ -76,7 +99,8 @@ class Video(Recording):
             if 0 < self._last_read - index <= 2:
                 self._recent = deque(maxlen=min(30, 3 + _RECENT_PIXELS // (self.size[0] * self.size[1])))
                 lead = self._recent.maxlen or lead
-            self._needed_from = int(self._index.stamps[max(index - lead, 0)])
+            if self._may_skip:
+                self._needed_from[0] = int(self._index.stamps[max(index - lead - _SKIPPING_MARGIN, 0)])
             self._decode_to(stamp)
             found = self._shown or self._ahead
         self._last_read = index
@@ -84,12 +108,21 @@ class Video(Recording):
             raise AttentionViewerError(f"Cannot read frame {index} of {self.name}.")
         if found[0] != stamp or found[1].is_corrupt:
             self._report_damage(index)
-        return Frame(index, float(self.times[index]), self._upright(found[1]))
+        return Frame(index, float(self.times[index]), self._convert(found[1]), ref=self.ref(index))
+
+    def reopen(self) -> "Video":
+        if self.has_changed(0):
+            raise SourceChanged(self.name)
+        return Video(self.path, self._convert.backdrop, self._index)
+
+    def has_changed(self, index: int) -> bool:
+        """A file that was only touched, or that is still being recorded, holds the same frames."""
+        return super().has_changed(index) and fingerprint_of(self.path, self._length) != self._fingerprint
 
     def economise(self, side: int) -> None:
         self._threads, self._recent = 1, deque(maxlen=0)
-        self._upright.limit(side)
-        self.size = self._upright.size
+        self._convert.limit(side)
+        self.size = self._convert.size
         self._restart(None)
 
     def close(self) -> None:
@@ -98,20 +131,18 @@ class Video(Recording):
         self._decoded = iter(())
         self._container.close()
 
-    def _prepare(self) -> None:
-        stream = self._container.streams.best("video")
-        is_text = self._container.format.name in _TEXT_FORMATS
-        if is_text or not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-            raise AttentionViewerError(f"{self.name} holds no video that can be decoded.")
-        if stream.width * stream.height > MAX_PIXELS:
-            raise AttentionViewerError(f"{self.name} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
-        self._stream = stream
-        self._index = index_video(self._container, stream)
+    def _prepare(self, backdrop: str, index: VideoIndex | None) -> None:
+        self._stream = self._video_stream()
+        self._index = index or index_video(self._container, self._stream)
         self._restart(None)
         if self._ahead is None or not len(self._index.times):
             raise AttentionViewerError(f"{self.name} holds no frame that can be decoded.")
-        self._upright = Upright(self._stream, self._ahead[1])
-        self.size = self._upright.size
+        self._convert = FrameConverter(self._stream, self._ahead[1], backdrop)
+        self.size, self.is_transparent = self._convert.size, self._convert.is_transparent
+        if self.is_transparent and backdrop == AUTO:  # Artwork often fades in, so the middle is more typical.
+            self._decode_to(int(self._index.stamps[len(self._index.stamps) // 2]))
+        if self._convert.has_alpha and (typical := self._shown or self._ahead):
+            self._convert.settle_backdrop(typical[1])
         self.times = self._index.times
         self.fps = (len(self) - 1) / float(self.times[-1]) if len(self) > 1 else 30.0
         if self._index.cut_short:
@@ -119,6 +150,24 @@ class Video(Recording):
                 f"{self.name} is cut short: {len(self)} frames ({self.times[-1]:.1f} s) can be read, "
                 "and the rest is missing."
             )
+
+    def _video_stream(self) -> av.VideoStream:
+        container, stream = self._container, self._container.streams.best("video")
+        form = container.format.name
+        is_picture = form == "image2" or (form.endswith("_pipe") and form != "jpeg_pipe")
+        if is_picture or container.metadata.get("major_brand") in _PHOTO_BRANDS:
+            raise AttentionViewerError(unreadable(self.path, self.name, "image"))
+        is_video = isinstance(stream, av.VideoStream) and form not in _TEXT_FORMATS
+        if not (stream and is_video) or stream.disposition & av.stream.Disposition.attached_pic:
+            raise AttentionViewerError(f"{self.name} holds no video.")
+        assert isinstance(stream, av.VideoStream)
+        if (codec := stream.codec_context) is None:
+            raise AttentionViewerError(
+                f"The video codec of {self.name} is not supported. Export it as H.264."
+            )
+        if codec.width * codec.height > MAX_PIXELS:
+            raise AttentionViewerError(f"{self.name} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
+        return stream
 
     def _report_damage(self, index: int) -> None:
         if not self._damaged:
@@ -153,26 +202,32 @@ class Video(Recording):
             self._container.close()
             self._container = fresh
             self._stream = next(stream for stream in fresh.streams.video if stream.index == number)
-            self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", self._threads
+            codec = self._stream.codec_context
+            codec.thread_type, codec.thread_count = "AUTO", self._threads
         else:
             try:
                 self._container.seek(keyframe, stream=self._stream)
             except av.FFmpegError:
                 return
-        self._decoded = self._frames(after_seek=keyframe is not None)
+        frames = self._frames(after_seek=keyframe is not None)
+        self._decoded = frames if self._index.counted else self._index.in_order(frames, self._needed_from)
         self._ahead = next(self._decoded, None)
 
-    def _frames(self, after_seek: bool) -> Iterator[_Decoded]:
+    @property
+    def _may_skip(self) -> bool:
+        return self._stream.codec_context.name == "h264" and not (self._index.counted or self._index.doubtful)
+
+    def _frames(self, after_seek: bool) -> Iterator[Stamped]:
         count = 0
         first_clean: int | None = None
-        may_skip = self._stream.codec_context.name == "h264" and not self._index.counted
+        may_skip = self._may_skip
         for packet in self._packets():
             if after_seek and first_clean is None:
                 if packet is None or not packet.is_keyframe:
                     continue
                 first_clean = packet.pts
             if may_skip:
-                early = packet is not None and packet.pts is not None and packet.pts < self._needed_from
+                early = packet is not None and packet.pts is not None and packet.pts < self._needed_from[0]
                 self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
             try:
                 frames = self._stream.decode(packet)

@@ -11,7 +11,7 @@ import numpy as np
 from attention_viewer import open_source
 from attention_viewer.arrays import Image, Size
 from attention_viewer.export.pictures import encode_jpeg
-from attention_viewer.sources import list_photos
+from attention_viewer.sources import list_folder
 
 FPS = 30
 LOOP_SECONDS = 5
@@ -44,7 +44,7 @@ def write_clip(path: Path, data: Path | None, size: Size, seconds: int, fps: int
 
 def write_photos(folder: Path, data: Path | None, count: int) -> Path:
     if data:
-        files = (path.read_bytes() for path in list_photos(data / "images/osie"))
+        files = (path.read_bytes() for path in map(Path, list_folder(data / "images/osie").photos))
     else:
         files = (encode_jpeg(image) for image in pictures(None, (800, 600), step=24))
     folder.mkdir()

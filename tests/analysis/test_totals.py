@@ -14,7 +14,7 @@ from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.analysis.looks import Glance, Looks
 from attention_viewer.analysis.scenes import SceneMaker
 from attention_viewer.analysis.sweep import Sweep
-from attention_viewer.analysis.totals import Totals, public_name, summarise
+from attention_viewer.analysis.totals import Totals, summarise
 from attention_viewer.gaze import to_bytes
 from attention_viewer.labels import Blob
 from attention_viewer.sources import locate
@@ -108,7 +108,7 @@ def test_a_photo_gives_the_same_figures_at_once_as_tick_by_tick(tmp_path):
     path = photo(tmp_path / "a.png")
     inputs = with_areas(path, LEFT)
     totals, stepwise = Totals(inputs), summary_of(path, inputs).areas
-    scene = SceneMaker(inputs).still(open_source(path)[0], locate(path))
+    scene = SceneMaker(inputs).still(open_source(path)[0])
     for _ in range(2):
         totals.add(scene)
         assert totals.figures()[0].predicted == pytest.approx(stepwise[0].predicted, rel=1e-5)
@@ -155,12 +155,12 @@ def test_running_totals_follow_edits_and_ignore_a_repeated_frame():
     for index in range(6):
         if index == 4:
             maker.inputs = replace(inputs, areas={"demo": (LEFT, RIGHT)})
-        scene = maker.step(source[index], "demo")
+        scene = maker.step(source[index])
         totals.add(scene)
         totals.add(scene)
     assert [area.seconds for area in totals.figures()] == pytest.approx([6 / 30, 2 / 30])
     maker.inputs = Inputs(SETTINGS.replace(particles=7), areas={"demo": (RIGHT,)})
-    totals.add(maker.step(source[6], "demo"))
+    totals.add(maker.step(source[6]))
     assert [(area.name, area.seconds) for area in totals.figures()] == [("Right", pytest.approx(1 / 30))]
 
 
@@ -170,7 +170,7 @@ def test_cancelling_ends_every_thread(tmp_path):
 
     with pytest.raises(Cancelled):
         summary_of(clip(tmp_path / "a.mp4"), INPUTS, progress=cancel)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("analysis")]
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("parallel")]
 
 
 def test_decoding_stays_a_few_frames_ahead(monkeypatch):
@@ -179,7 +179,3 @@ def test_decoding_stays_a_few_frames_ahead(monkeypatch):
     monkeypatch.setattr(source, "read", lambda index: read.append(index) or replace(first, index=index))
     with closing(Sweep(source, INPUTS, stop=30).moments()) as moments:
         assert max(len(read) - moment.scene.frame.index for moment in moments) < 12
-
-
-def test_a_streams_public_name_is_its_host():
-    assert public_name("rtmp://***@example.org:1935/live/KEY?x=1", "anything") == "example.org"

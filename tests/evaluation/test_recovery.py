@@ -15,7 +15,7 @@ from attention_viewer.evaluation.noise import expectation_maximisation
 from attention_viewer.evaluation.people import EyeMovements
 from attention_viewer.evaluation.stages import Stages
 from attention_viewer.evaluation.takes import Take
-from attention_viewer.progress import no_progress
+from attention_viewer.parallel import no_progress
 
 SHAPE = (20, 40)
 START = unfitted(Settings(saliency="itti"))

@@ -182,11 +182,12 @@ def test_a_camera_is_watched_for_a_duration(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows sends Ctrl-C to a whole console")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupted_run_cleans_up(tmp_path, stop):
+    stop = signal.Signals[stop]
     command = [sys.executable, "-m", "attention_viewer", "analyze", "demo", "--out", "out", "--video"]
     # A shell's background jobs inherit an ignored SIGINT.
-    listen = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    listen = {"preexec_fn": lambda: signal.signal(stop, signal.SIG_DFL)}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **listen) as process:
         while process.poll() is None and not any((tmp_path / "out").rglob("*.mp4")):
             time.sleep(0.05)

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import av
 import numpy as np
@@ -49,7 +48,7 @@ def test_the_video_is_what_the_window_shows_in_a_form_that_players_take(tmp_path
     maker = SceneMaker(INPUTS)
     with open_source(path) as source:
         for frame, (_, picture) in zip(source, decoded(out), strict=True):
-            shown = render(maker.step(frame, ""), Look())
+            shown = render(maker.step(frame), Look())
             assert np.abs(picture[:181, :321].astype(int) - shown).mean() < 4
 
 
@@ -139,4 +138,4 @@ def test_a_recording_that_cannot_be_written_says_so(tmp_path):
     with pytest.raises(AttentionViewerError, match="Cannot write"):
         Recorder(tmp_path / "absent/a.mp4", BARE).write(scene)
     with pytest.raises(AttentionViewerError, match="is a source"):
-        Recorder(path, BARE).write(replace(scene, location=str(path)))
+        Recorder(path, BARE).write(Scene(open_source(path)[0]))

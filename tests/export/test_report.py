@@ -63,9 +63,7 @@ def test_a_folders_report_shows_each_photo_and_what_was_left_out(tmp_path):
         export_report(source, with_areas(first, box("Logo", 0, 0, 0.5, 1)), Look(), tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
     assert len(page.pictures()) == 2
-    assert {"a.png", "b.png", "Logo", "Cannot read c.png: it is damaged, or is not an image."} <= set(
-        page.texts
-    )
+    assert {"a.png", "b.png", "Logo", "Cannot read c.png: it is empty."} <= set(page.texts)
 
 
 def test_a_comparison_gives_verdicts(tmp_path):

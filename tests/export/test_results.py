@@ -176,7 +176,7 @@ def test_a_source_is_never_overwritten(tmp_path):
     video, picture = clip(tmp_path / "overlay.mp4", 4), photo(tmp_path / "heatmap.png")
     (tmp_path / "link.mp4").hardlink_to(video)
     before = contents(tmp_path)
-    scene = SceneMaker(INPUTS).still(open_source(picture)[0], str(picture))
+    scene = SceneMaker(INPUTS).still(open_source(picture)[0])
     with open_source(video) as source:
         for attempt in (
             lambda: export(video, tmp_path, video=True, overwrite=True),
@@ -191,7 +191,7 @@ def test_a_source_is_never_overwritten(tmp_path):
 
 
 def test_a_snapshot_is_what_the_renderer_draws(tmp_path):
-    scene = SceneMaker(INPUTS).step(open_source(spot())[0], "")
+    scene = SceneMaker(INPUTS).step(open_source(spot())[0])
     save_snapshot(scene, Look(), tmp_path / "a.png")
     np.testing.assert_array_equal(read_image(tmp_path / "a.png"), render(scene, Look()))
     with PIL.Image.open(tmp_path / "a.png") as picture:

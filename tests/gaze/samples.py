@@ -30,7 +30,7 @@ def write_video(path, stamps=range(20), rate=10, size=(64, 48)):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", rate=rate)
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for stamp in stamps:
             frame = av.VideoFrame.from_ndarray(np.zeros((size[1], size[0], 3), np.uint8), format="rgb24")
             frame.pts = stamp

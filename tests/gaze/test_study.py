@@ -57,9 +57,11 @@ def test_stimuli_are_matched_by_name_and_scaled_to_their_own_media(tmp_path):
     }
 
 
-def test_one_stimulus_and_one_media_file_match_and_subjects_stay_apart(tmp_path):
+def test_subjects_of_one_name_stay_apart(tmp_path):
     files = [write(tmp_path / folder, samples.PLAIN, "data.csv") for folder in ("monday", "tuesday")]
-    study = import_study(files, [write_photo(tmp_path / "other.png")])
+    media = [write_photo(tmp_path / "other.png")]
+    pairs = {name: str(path) for name, path in import_study(files, media).suggested.items()}
+    study = import_study(files, media, GazeOptions(media=pairs))
     assert subjects(study) == {"other": ["p1 (monday/data.csv)", "p1 (tuesday/data.csv)"]}
     assert study.stimuli[0].gaze["trial"].n_unique() == 2
 

@@ -251,7 +251,7 @@ def test_a_second_window_gets_a_copy_and_no_camera_opens_unasked(start, camera, 
     first.keys("Ctrl+S")
     opened, second = len(camera.opened_on), start()
     second.open(path)
-    assert "another window" in second.notices and "camera:0" in second.notices
+    assert "another window" in second.notices and "Camera 0" in second.notices
     assert second.workspace.autosave.path is None and len(camera.opened_on) == opened
 
 

@@ -2,6 +2,7 @@ import gc
 import sys
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def test_transport_keys_and_timeline(app, clip):
     assert shown(app) in (44, 45)
     app.keys("L", ".", ".", ".", "Space")
     until(lambda: not app.playback.playing and shown(app) == 89)
-    assert app.playback.speed == 4
+    assert app.playback.state.speed == 4
 
 
 def test_a_marked_range_loops(app, clip):
@@ -166,16 +167,23 @@ def test_camera_opens_only_when_asked_and_reconnects(app, camera, monkeypatch):
     until(lambda: not camera.held)
 
 
-def test_macos_permission_is_asked_on_the_main_thread_and_the_open_retried(app, camera, monkeypatch):
+def test_macos_permission_is_asked_without_starting_the_camera_and_the_open_retried(app, camera, monkeypatch):
+    asked_on = []
+    device = SimpleNamespace(
+        authorizationStatusForMediaType_=lambda kind: 0,
+        requestAccessForMediaType_completionHandler_=lambda *_: asked_on.append(threading.current_thread()),
+    )
+    framework = SimpleNamespace(
+        AVCaptureDevice=device, AVMediaTypeVideo="vide", AVAuthorizationStatusNotDetermined=0
+    )
+    monkeypatch.setitem(sys.modules, "AVFoundation", framework)
     monkeypatch.setattr(camera_module, "sys", type("Mac", (), {"platform": "darwin"}))
     camera.plugged = False
     app.window.opening.open("camera:0")
     until(lambda: "not permitted" in app.notices)
     camera.plugged = True
     until(lambda: app.playback.scene)
-    assert (
-        camera.opened_on[0] is threading.main_thread() and camera.opened_on[-1] is not threading.main_thread()
-    )
+    assert asked_on == [threading.main_thread()] and threading.main_thread() not in camera.opened_on
 
 
 def test_a_streams_password_reaches_no_file_or_message(app, home, tmp_path, monkeypatch):

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from attention_viewer import AttentionViewerError, RegionClassifier
 from attention_viewer.cli import program
 from attention_viewer.gaze import from_bytes
-from attention_viewer.project import Media, file, read_document
+from attention_viewer.project import Media, Project, file, read_document
 from attention_viewer.project.file import write_document
 from attention_viewer.project.inputs import stored_classifier_of, train_set
-from attention_viewer.project.media import open_media, relinked, troubled_media
+from attention_viewer.project.media import open_media, troubled_media
+from attention_viewer.project.relinking import relink
 from attention_viewer.sources import encode_png
 from tests.media import number_of, numbered
 from tests.project.projects import sample_project
@@ -61,7 +62,8 @@ def test_missing_and_changed_media_keep_their_labels_and_relink(saved, tmp_path)
     ]
     with pytest.raises(AttentionViewerError, match=r"clip\.mp4"):
         train_set(opened, opened.label_set)
-    mended = relinked(opened, troubled[0][0], tmp_path / "new" / "photo.png")
+    relink(project := Project(opened), troubled[0][0], tmp_path / "new" / "photo.png")
+    mended = project.document
     assert troubled_media(mended) == []
     assert mended.work == document.work
 
@@ -74,7 +76,7 @@ def test_damaged_and_newer_files_are_refused_by_name(saved):
         with pytest.raises(AttentionViewerError, match=r"a\.avproj is damaged"):
             read_document(path)
     path.write_bytes(whole)
-    rewrite(path, lambda index: index.update(version=2, project="another shape"))
+    rewrite(path, lambda index: index.update(version=3, project="another shape"))
     with pytest.raises(AttentionViewerError, match=r"a\.avproj.*newer"):
         read_document(path)
 

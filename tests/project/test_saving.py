@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from attention_viewer import AttentionViewerError
 from attention_viewer.labels import Point
-from attention_viewer.project import Project, read_document, store
+from attention_viewer.project import Project, backups, read_document
 from attention_viewer.project.autosave import Autosave
 from attention_viewer.project.store import InUse, recoverable
 from tests.project.projects import RED, label, sample_project
@@ -70,13 +70,13 @@ def test_unsaved_work_is_offered_back_only_once_its_window_has_gone(tmp_path):
 def test_a_backup_outlives_a_mass_delete(autosave, monkeypatch):
     project, before = autosave.project, autosave.project.document.work
     project.edit("Delete", before.with_set(replace(project.document.label_set, frames=())))
-    monkeypatch.setattr(store, "_BACKUP_SECONDS", 0)
+    monkeypatch.setattr(backups, "_BACKUP_SECONDS", 0)
     for _ in range(10):
         autosave.flush()
         label(project, "demo", points=[RED])
-    backups = list(autosave.backups.iterdir())
-    assert len(backups) == 5
-    assert before in [read_document(path).work for path in backups]
+    kept = list(autosave.backups.iterdir())
+    assert len(kept) == 5
+    assert before in [read_document(path).work for path in kept]
 
 
 @pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])

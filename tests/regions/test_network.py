@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from attention_viewer.progress import no_progress
+from attention_viewer.parallel import no_progress
 from attention_viewer.regions import ClassifierOptions
 from attention_viewer.regions.features import Marks, feature_set
 from attention_viewer.regions.network import Network, Recipe, balanced_weights, train_network

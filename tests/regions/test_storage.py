@@ -42,7 +42,7 @@ def test_version_1_files_keep_working(features):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"version": 2, "parameters": None}, "version 2"),
+        ({"version": 3, "parameters": None}, "version 3"),
         ({"format": "settings"}, "not a saved classifier"),
         ({"backbone": "another"}, "backbone 'another'"),
         ({"parameters": "AAAAAA=="}, "wrong number of weights"),

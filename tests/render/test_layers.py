@@ -46,7 +46,7 @@ def classifier():
 @pytest.fixture(scope="module")
 def scene(classifier):
     maker = SceneMaker(Inputs(Settings(saliency="itti"), classifier, areas={"": (BOX,)}))
-    made = [maker.step(Frame(index, index / 30, discs(60 + index)), "") for index in range(20)][-1]
+    made = [maker.step(Frame(index, index / 30, discs(60 + index))) for index in range(20)][-1]
     return replace(made, gaze=RecordedGaze(np.float32([[200, 60]]), blobs((50, 15, 1)), ["one"], 1.0))
 
 
@@ -108,8 +108,8 @@ def test_wipe_shows_the_bare_picture(scene):
 
 def test_the_heatmap_of_a_still_scene_does_not_flicker():
     maker, image = SceneMaker(Inputs()), open_source("demo")[60].image
-    maker.settle(Frame(0, 0, image), "")
-    levels = [palettes.heat_levels(maker.step(Frame(n, n / 30, image), "").density) for n in range(1, 40)]
+    maker.settle(Frame(0, 0, image))
+    levels = [palettes.heat_levels(maker.step(Frame(n, n / 30, image)).density) for n in range(1, 40)]
     assert np.abs(np.diff(levels[10:], axis=0)).max() < 0.02
 
 
@@ -156,7 +156,7 @@ def test_a_region_follows_its_own_object(classifier):
     area = Area("r", "m", "Ball", "region", chosen, Blob(classifier.to_bytes()))
     maker = SceneMaker(Inputs(Settings(saliency="itti"), areas={"": (area,)}))
     for index, x in enumerate(range(60, 290, 20)):
-        placed = maker.step(Frame(index, index / 30, discs(x, *[x - 150] * (x > 180))), "").areas[0]
+        placed = maker.step(Frame(index, index / 30, discs(x, *[x - 150] * (x > 180)))).areas[0]
         assert placed.outlines[0][:, 0].mean() * 320 == pytest.approx(x, abs=4)
 
 

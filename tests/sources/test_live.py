@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 import traceback
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ import pytest
 
 from attention_viewer import AttentionViewerError, list_cameras, open_source
 from attention_viewer.sources import redacted, stream
-from tests.devices import StandInCamera, stream_server
+from tests.devices import StandInCamera, https_server, stream_server
 from tests.media import number_of, write_video
 
 
@@ -85,3 +86,36 @@ def test_redaction(url):
     hidden = redacted(f"Cannot open {url}")
     assert "hunter2" not in hidden
     assert "camera.invalid" in hidden
+
+
+@pytest.mark.parametrize(
+    ("url", "kept"),
+    [
+        ("rtmp://camera.invalid:1935/live/KEY", "rtmp://camera.invalid/***"),
+        ("https://camera.invalid?p=KEY", "https://camera.invalid/***"),
+        ("https://a:KEY@camera.invalid/x?jwt=a@KEY", "https://stream/***"),
+        ("https://camera.invalid/x?jwt=a@KEY.KEY/", "https://camera.invalid/***"),
+        ("rtsp://[::1]:554/KEY KEY", "rtsp://[::1]/***"),
+    ],
+)
+def test_no_more_of_an_address_is_kept_than_its_host(url, kept):
+    assert redacted(url) == kept == redacted(kept)
+
+
+def test_a_camera_is_given_time_to_wake(monkeypatch):
+    monkeypatch.setattr(cv2, "VideoCapture", StandInCamera(wakes_after=1.5))
+    with open_source("camera:0") as source:
+        assert source.size == (160, 96)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the system's own certificates count.")
+@pytest.mark.parametrize("name", ["a.ts", "a.m3u8"])
+def test_https_works_with_a_trusted_certificate_and_with_no_other(tmp_path, monkeypatch, name):
+    write_video(tmp_path / "a.ts")
+    (tmp_path / "a.m3u8").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\na.ts\n#EXT-X-ENDLIST\n")
+    with https_server(tmp_path) as server:
+        with pytest.raises(AttentionViewerError, match="Cannot open localhost"):
+            open_source(f"{server.url}/{name}")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        with open_source(f"{server.url}/{name}") as source:
+            assert [number_of(frame.image) for frame in source] == list(range(40))

@@ -29,10 +29,10 @@ from attention_viewer.gui.widgets import (
     later,
     row,
 )
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.project.media import is_path
 from attention_viewer.render.palettes import heat_scale
-from attention_viewer.sources import open_source
+from attention_viewer.sources import name_of, open_source
 
 if TYPE_CHECKING:
     from attention_viewer.analysis.summary import Summary
@@ -75,10 +75,12 @@ class Compare(Dialog):
         for side in self.sides:
             side.playback.opened.connect(self._opened)
             side.playback.pictured.connect(self._show_pair)
+            side.playback.overwritten.connect(partial(self._reload, side))
             side.notices.faulted.connect(session.notices.faulted)
+        backdrop = session.workspace.document.backdrop
         if reopen := session.playback.reopen:
             a.playback.open(reopen, 0 if session.playback.is_clip else session.playback.index, play=False)
-        b.playback.open(partial(open_source, other), play=False)
+        b.playback.open(partial(open_source, other, backdrop=backdrop), play=False)
 
     def done(self, result: int) -> None:
         self._ticker.stop()
@@ -88,6 +90,12 @@ class Compare(Dialog):
             side.playback.close()
         super().done(result)
 
+    def _reload(self, side: Side) -> None:
+        if source := side.playback.source:
+            backdrop = self.session.workspace.document.backdrop
+            opener = partial(open_source, source.location, source.sequence_fps, backdrop=backdrop)
+            side.playback.open(opener, side.playback.index, play=False)
+
     def _opened(self) -> None:
         if not all(side.playback.source for side in self.sides):
             return
@@ -95,7 +103,7 @@ class Compare(Dialog):
         self.position.setMaximum(round(longest * 1000))
         self._transport.setVisible(longest > 0)
         self._measure()
-        if longest:
+        if longest and not self._ticker.isActive():
             self._toggle()
 
     def _measure(self) -> None:
@@ -107,7 +115,7 @@ class Compare(Dialog):
         for side, other in ((a, b), (b, a)):
             borrowed, playback = side.use(self.session.inputs, other), side.playback
             assert playback.source and playback.reopen
-            name = Path(side.location).name if is_path(side.location) else playback.source.name
+            name = name_of(side.location) if is_path(side.location) else playback.source.name
             remark = f"  (with {other.letter}'s areas)" if borrowed else ""
             side.title.setText(f"{side.letter}: {name}{remark}")
             work = partial(summary_of, playback.reopen, side.inputs, playback.extent)

@@ -39,7 +39,7 @@ class Side(QWidget):
     @property
     def location(self) -> str:
         source = self.playback.source
-        return source.location_of(self.playback.index) if source else ""
+        return source.ref(self.playback.index).stimulus if source else ""
 
     @property
     def seconds(self) -> float:

@@ -10,7 +10,7 @@ from attention_viewer.errors import AttentionViewerError, Cancelled
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import configured, label
 from attention_viewer.live.jobs import Job
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 
 
 class Dialog(QDialog):

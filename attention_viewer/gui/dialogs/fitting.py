@@ -13,9 +13,11 @@ from attention_viewer.gui.plots import Plot
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.theme import colour
 from attention_viewer.gui.widgets import TextTable, button, column, label, row
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.project import Document
 from attention_viewer.project.stimuli import stimuli_of
+from attention_viewer.settings import Settings
+from attention_viewer.sources import name_of
 
 if TYPE_CHECKING:
     from attention_viewer.evaluation import Fit, Iteration
@@ -38,20 +40,25 @@ class FitDialog(Dialog):
         self.scores.fit_rows(2)
         self.use = button("Use these settings", self._use, primary=True)
         self.use.setEnabled(False)
+        self._close = button("Cancel", self.reject)
         layout = column(
             self._stage,
             self.plot,
             self.scores,
             self.message,
-            row(None, button("Cancel", self.reject), self.use),
+            row(None, self._close, self.use),
             margin=14,
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self._iterated.connect(self._show_iteration, Qt.ConnectionType.QueuedConnection)
-        self.work("Fitting", partial(self._fit, session.workspace.document, clip), self._fitted)
+        self.work(
+            "Fitting",
+            partial(self._fit, session.workspace.document, session.workspace.settings, clip),
+            self._fitted,
+        )
 
-    def _fit(self, document: Document, clip: Path | None, progress: Progress) -> "Fit":
+    def _fit(self, document: Document, settings: Settings, clip: Path | None, progress: Progress) -> "Fit":
         """Runs on the job's thread."""
         import polars as pl
 
@@ -64,9 +71,9 @@ class FitDialog(Dialog):
                 self._iterated.emit(iteration)
 
         stimuli = stimuli_of(document) or (
-            [Stimulus(clip.name, clip, pl.DataFrame(schema=SCHEMA))] if clip else []
+            [Stimulus(name_of(str(clip)), clip, pl.DataFrame(schema=SCHEMA))] if clip else []
         )
-        return fit(stimuli, document.settings, progress=progress, on_iteration=report)
+        return fit(stimuli, settings, progress=progress, on_iteration=report)
 
     def _show_iteration(self, iteration: "Iteration") -> None:
         if self._trace and self._trace[-1].stage != iteration.stage:
@@ -77,13 +84,17 @@ class FitDialog(Dialog):
 
     def _fitted(self, fit: "Fit") -> None:
         self.fit = fit
-        self._stage.setText(
-            "Done. The scores are on gaze that the fit did not see." if fit.held_out else fit.to_markdown()
-        )
+        steering = " Fitting and its scores leave top-down out." * bool(self.session.inputs.top_down)
+        if fit.rejected:
+            self._stage.setText(f"Done.{steering}")
+            self.message.setText(fit.verdict)
+        else:
+            self._stage.setText((f"Done. {fit.verdict}" if fit.held_out else fit.to_markdown()) + steering)
         self.scores.show_rows(
             [(each.description, *(f"{x:.2f}" for x in each[1:])) for each in fit.held_out.values()]
         )
-        self.use.setEnabled(True)
+        self.use.setEnabled(fit.rejected is None)
+        self._close.setText("Close" if fit.rejected else "Cancel")
 
     def _use(self) -> None:
         if self.fit:

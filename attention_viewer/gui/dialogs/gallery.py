@@ -1,32 +1,38 @@
 """Cut-outs from a folder of similar images, ranked by match."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QListView, QWidget
 
+from attention_viewer.analysis.figures import clock_text
 from attention_viewer.arrays import shrunk
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.export.pictures import encode_jpeg
+from attention_viewer.export.planner import Plan, Task, plan
+from attention_viewer.export.segments import each_frame, export_segments
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.pick import Picker
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import button, column, configured, label, row
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.regions import RegionClassifier, cut_out, match_score
-from attention_viewer.sources import open_source
+from attention_viewer.sources import Frame
 
 _TILE = (168, 126)
 _ROOT = QModelIndex()
+_FRAMES_A_SECOND = 2
 
 
 @dataclass(frozen=True)
 class Tile:
+    task: Task
+    """For a clip, it is limited to this one frame."""
     index: int
     name: str
     score: float
@@ -34,23 +40,35 @@ class Tile:
     """Compressed, so that ten thousand fit in memory."""
 
 
-def rank_photos(
-    classifier: RegionClassifier, threshold: float, folder: Path, tiles: list[Tile], progress: Progress
+def rank_folder(
+    classifier: RegionClassifier, folder: Path, backdrop: str, tiles: list[Tile], progress: Progress
 ) -> list[str]:
-    """Append a tile for each photo. Returns what could not be read."""
-    with open_source(folder) as photos:
-        for frame in photos:
-            progress(frame.index / len(photos))
-            probability = classifier.probability_map(frame.image)
-            small = shrunk(frame.image, (2 * _TILE[0], 2 * _TILE[1]))
-            shown = np.where(cut_out(small, probability, threshold)[..., 3:] > 0, small, small // 8 + 22)
-            spare = np.subtract(_TILE[::-1], np.divide(shown.shape[:2], 2))[:, None]
-            shown = np.pad(
-                shown, [*np.hstack([np.floor(spare), np.ceil(spare)]).astype(int), (0, 0)], constant_values=22
-            )
-            jpeg = cv2.imencode(".jpg", shown[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-            tiles.append(Tile(frame.index, frame.name, match_score(probability), jpeg))
-        return photos.problems
+    """Append a tile for each photo, and for each clip's best frame. Returns what was left out."""
+    found, problems = plan([str(folder)], backdrop=backdrop), list[str]()
+    for task, source, frame, (score, jpeg) in each_frame(
+        found, partial(_cut_out, classifier), problems, progress, _FRAMES_A_SECOND
+    ):
+        if source.is_still:
+            tiles.append(Tile(task, frame.index, frame.name, score, jpeg))
+            continue
+        name = f"{source.name} at {clock_text(frame.time)}"
+        tile = Tile(replace(task, span=(frame.time, frame.time)), frame.index, name, score, jpeg)
+        if not (tiles and tiles[-1].task.location == task.location):
+            tiles.append(tile)
+        elif score > tiles[-1].score:
+            tiles[-1] = tile
+    return problems + found.notes
+
+
+def _cut_out(classifier: RegionClassifier, frame: Frame) -> tuple[float, bytes]:
+    probability = classifier.probability_map(frame.image)
+    small = shrunk(frame.image, (2 * _TILE[0], 2 * _TILE[1]))
+    shown = np.where(cut_out(small, probability, classifier.threshold)[..., 3:] > 0, small, small // 8 + 22)
+    spare = np.subtract(_TILE[::-1], np.divide(shown.shape[:2], 2))[:, None]
+    shown = np.pad(
+        shown, [*np.hstack([np.floor(spare), np.ceil(spare)]).astype(int), (0, 0)], constant_values=22
+    )
+    return match_score(probability), encode_jpeg(shown, 85)
 
 
 class _Tiles(QAbstractListModel):
@@ -83,7 +101,7 @@ class _Tiles(QAbstractListModel):
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, session: Session, classifier: RegionClassifier, folder: Path) -> None:
         super().__init__(parent, session, f"Similar images in {folder.name}", (790, 560))
-        self._classifier, self._folder, self._threshold = classifier, folder, session.inputs.threshold
+        self._classifier, self._folder = classifier.with_threshold(session.inputs.threshold), folder
         self._found: list[Tile] = []
         self.tiles = _Tiles()
         view = configured(
@@ -107,9 +125,11 @@ class Gallery(Dialog):
         self._timer = QTimer(self, interval=700)
         self._timer.timeout.connect(self._show_found)
         self._timer.start()
+        self.save = save
+        save.setEnabled(False)
         self.work(
             "Ranking photos",
-            partial(rank_photos, classifier, self._threshold, folder, self._found),
+            partial(rank_folder, self._classifier, folder, session.workspace.document.backdrop, self._found),
             self._ranked,
         )
 
@@ -119,21 +139,22 @@ class Gallery(Dialog):
 
     def _ranked(self, problems: list[str]) -> None:
         self._timer.stop()
+        self.save.setEnabled(bool(self._found))
         self.tiles.rank(self._found)
         self._state.setText(
-            f"{len(self._found):,} photos, best match first. Open one to correct it with a click."
+            f"{len(self._found):,} pictures, best match first. Open one to correct it with a click."
         )
         self.message.setText(" ".join(problems[:3]))
 
     def _open(self, index: QModelIndex) -> None:
-        self.session.playback.open(partial(open_source, self._folder), self.tiles.ranked[index.row()].index)
+        tile = self.tiles.ranked[index.row()]
+        self.session.playback.open(tile.task.open, tile.index, play=False)
 
     def _save(self) -> None:
-        from attention_viewer.export.segments import export_segments
-
         if parent := Picker(self, self.session).folder("Save the cut-outs in"):
             target = parent / f"{self._folder.name} cut-outs"
             if target.exists():
                 raise AttentionViewerError(f"{target} exists already. Choose another folder.")
-            work = partial(export_segments, self._classifier, [self._folder], target, self._threshold, False)
+            shown = Plan(list({tile.task.location: tile.task for tile in self._found}.values()))
+            work = partial(export_segments, self._classifier, shown, target, False)
             self.work("Saving cut-outs", work, lambda _: self._state.setText(f"Saved in {target}."))

@@ -117,11 +117,15 @@ class GazeChoices(QTabWidget):
 def _parsed(name: str, field: QLineEdit) -> Any:
     if not (text := field.text().strip()):
         return getattr(GazeOptions(), name)
+    if name == "screen":
+        return parsed_size(text)
     try:
-        if name == "screen":
-            width, height = map(int, re.split(r"[\s,x×*]+", text.lower()))
-            return width, height
         return text if name == "onset_message" else float(text.replace(",", "."))
     except ValueError:
-        wanted = "a width and a height, such as 1920 × 1080" if name == "screen" else "a number"
-        raise AttentionViewerError(f"{_FIELDS[name][0]}: {text!r} is not {wanted}.") from None
+        raise AttentionViewerError(f"{_FIELDS[name][0]}: {text!r} is not a number.") from None
+
+
+def parsed_size(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"([1-9]\d{0,5})[\s,x×*]+([1-9]\d{0,5})", text.strip().lower())):
+        raise AttentionViewerError(f"{text!r} is not a width and a height, such as 1920 × 1080.")
+    return int(found[1]), int(found[2])

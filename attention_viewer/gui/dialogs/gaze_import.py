@@ -19,17 +19,17 @@ from attention_viewer.gui.canvas import as_qimage
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.dialogs.gaze_choices import GazeChoices
 from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import TextTable, button, column, configured, label, later, row
-from attention_viewer.labels import Blob
-from attention_viewer.progress import Progress
+from attention_viewer.gui.widgets import TextTable, button, check, column, configured, label, later, row
+from attention_viewer.parallel import Progress
 from attention_viewer.project import Document
 from attention_viewer.project.media import is_path
 from attention_viewer.render.look import RECORDED
 from attention_viewer.render.surface import Surface, View
-from attention_viewer.sources import locate, open_source
+from attention_viewer.sources import locate
 
 if TYPE_CHECKING:
     from attention_viewer.gaze import Preview, Stimulus, Study
+    from attention_viewer.project.gaze_work import PackedGaze
 
 _THUMBNAIL = (280, 170)
 
@@ -40,21 +40,35 @@ class Trial:
 
     options: GazeOptions
     study: "Study"
-    tables: dict[Path, Blob]
+    gaze: "PackedGaze"
     preview: "Preview | None" = None
     thumbnail: Array | None = None
     subjects: list[str] = field(default_factory=list)
 
 
 def try_import(
-    gaze: list[Path], media: list[Path], options: GazeOptions, document: Document, progress: Progress
+    gaze: list[Path],
+    media: list[Path],
+    options: GazeOptions,
+    document: Document,
+    replacing: bool,
+    progress: Progress,
 ) -> Trial:
     from attention_viewer.gaze import GAZE_SUFFIXES, import_study, preview_gaze
-    from attention_viewer.gaze.media import files_in
+    from attention_viewer.gaze.media import MEDIA_SUFFIXES, files_in
     from attention_viewer.project.gaze_work import packed
 
     study = import_study(gaze, media, options, progress)
-    trial = Trial(options, study, packed(study.stimuli, document))
+    if study.suggested and all(map(Path.is_file, gaze)):  # What the gaze names may lie beside it.
+        beside = [
+            path
+            for folder in {file.parent for file in gaze}
+            for path in folder.glob("*")
+            if path.suffix.lower() in MEDIA_SUFFIXES
+        ]
+        named = import_study(gaze, beside, options, progress) if beside else study
+        study = named if named.stimuli else study
+    trial = Trial(options, study, packed(study.stimuli, document, replacing))
     trial.subjects = sorted(
         {name for stimulus in study.stimuli for name in stimulus.gaze["subject"].unique()}
     )
@@ -66,7 +80,7 @@ def try_import(
 
 
 def _thumbnail(stimulus: "Stimulus") -> Array:
-    with open_source(stimulus.path) as source:
+    with stimulus.open() as source:
         image = source[len(source) // 2].image
     surface = Surface(image, View(fitted(size_of(image), (2 * _THUMBNAIL[0], 2 * _THUMBNAIL[1])), unit=1.5))
     points = np.asarray(stimulus.gaze.select("x", "y"))
@@ -104,9 +118,15 @@ class GazeImport(Dialog):
         )
         media.setStretch(0, 1)
         match = button("Match by hand…", self._match, "Choose the media file for the selected stimulus.")
-        left = column(self._format, self.raw, media, row(self.matches, self._picture), self.message)
+        self.replace = check("Replace the earlier viewers of the same names", lambda _: self._outdate())
+        self.pair = button("Pair them anyway", self._pair, "The names differ, but this is what was shown.")
+        self.replace.hide()
+        self.pair.hide()
+        left = column(
+            self._format, self.raw, media, row(self.matches, self._picture), self.message, self.replace
+        )
         left.setStretch(3, 1)
-        buttons = row(match, None, button("Cancel", self.reject), self.keep)
+        buttons = row(match, self.pair, None, button("Cancel", self.reject), self.keep)
         self.setLayout(column(row(left, self.choices, spacing=14), buttons, margin=14))
         self._soon = later(self, 300, partial(self.guarded, self._try))
         self.choices.changed.connect(self._outdate)
@@ -121,7 +141,14 @@ class GazeImport(Dialog):
 
     def _try(self) -> None:
         options = self.choices.options().replace(media=self._pairs)
-        work = partial(try_import, self._gaze, self._media, options, self.session.workspace.document)
+        work = partial(
+            try_import,
+            self._gaze,
+            self._media,
+            options,
+            self.session.workspace.document,
+            self.replace.isChecked(),
+        )
         self.work("Reading gaze", work, self._show)
 
     def _show(self, trial: Trial) -> None:
@@ -150,7 +177,9 @@ class GazeImport(Dialog):
             else why.replace(str(path), path.name)
             for path, why in study.unreadable.items()
         ]
-        problems = [*unreadable, *study.unmatched.values(), *study.notes]
+        problems = [*unreadable, *study.unmatched.values(), *self._about_viewers(trial.gaze), *study.notes]
+        self.replace.setVisible(bool(trial.gaze.namesakes))
+        self.pair.setVisible(bool(study.suggested))
         self.message.setText(
             "\n".join(problems[:3]) + (f"\nAnd {len(problems) - 3} more." if len(problems) > 3 else "")
         )
@@ -162,6 +191,25 @@ class GazeImport(Dialog):
         picture.setDevicePixelRatio(2)
         self._picture.setPixmap(picture)
         self.keep.setEnabled(bool(study.stimuli))
+
+    def _about_viewers(self, gaze: "PackedGaze") -> list[str]:
+        notes = [f"Viewings that are in the project already are not added again: {gaze.repeated}."] * bool(
+            gaze.repeated
+        )
+        if gaze.namesakes:
+            old, new = next(iter(gaze.namesakes.items()))
+            fate = (
+                "The earlier ones will be replaced."
+                if self.replace.isChecked()
+                else f"Both are kept: the new “{old}” becomes “{new}”."
+            )
+            notes.insert(0, f"Viewers whose names are in the project already: {len(gaze.namesakes)}. {fate}")
+        return notes
+
+    def _pair(self) -> None:
+        if self.trial:
+            self._pairs |= {name: str(path) for name, path in self.trial.study.suggested.items()}
+            self._outdate()
 
     def _choose_files(self) -> None:
         self._use_media(self._picker.files("Choose the videos or images that were shown", pick.MEDIA))
@@ -187,10 +235,12 @@ class GazeImport(Dialog):
         if not (trial := self.trial):
             return
         session = self.session
-        add_gaze(session.workspace.project, trial.tables)
-        session.workspace.project.update(gaze_options=trial.options)
+        add_gaze(session.workspace.project, trial.gaze)
+        session.workspace.project.update(
+            gaze_options=trial.options.replace(subjects=None, stimuli=None, media={})
+        )
         session.workspace.show_layer("gaze")
-        first = session.workspace.document.media_at(locate(next(iter(trial.tables))))
-        if first and session.location not in map(locate, trial.tables):
+        first = session.workspace.document.media_at(locate(next(iter(trial.gaze.tables))))
+        if first and session.location not in map(locate, trial.gaze.tables):
             session.show_frame(first, 0)
         self.accept()

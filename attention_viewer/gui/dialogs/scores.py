@@ -4,11 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.evaluation.report import MEASURES, Evaluation
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import TextTable, button, column, label, row
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.project import Document
 from attention_viewer.project.stimuli import stimuli_of
 
@@ -21,7 +22,8 @@ class ScoresDialog(Dialog):
         self.setLayout(
             column(self.table, self._note, self.message, row(None, button("Close", self.accept)), margin=12)
         )
-        self.work("Scoring", partial(_evaluate, session.workspace.document), self._show)
+        self._top_down = session.inputs.top_down
+        self.work("Scoring", partial(_evaluate, session.workspace.document, session.inputs), self._show)
 
     def _show(self, evaluation: Evaluation) -> None:
         rows, notes = [], ["Higher is better, except for KL. Brackets hold 95% intervals over stimuli."]
@@ -36,13 +38,18 @@ class ScoresDialog(Dialog):
                 for who, each in table.eye_movements.items()
             )
             notes.append(f"Median fixation and saccade on {kind}: {'; '.join(medians) or 'unknown'}.")
+        if self._top_down:
+            notes.append(
+                f"Top-down is on, at {self._top_down:.0%}. If the classifier learned from this same gaze, "
+                "that flatters the scores."
+            )
         self.table.show_rows(rows)
         self._note.setText("\n".join(notes))
         if evaluation.unscored:
             self.message.setText(f"No gaze on a scored frame: {', '.join(evaluation.unscored[:10])}")
 
 
-def _evaluate(document: Document, progress: Progress) -> Evaluation:
+def _evaluate(document: Document, inputs: Inputs, progress: Progress) -> Evaluation:
     from attention_viewer.evaluation import evaluate
 
-    return evaluate(stimuli_of(document), document.settings, progress=progress)
+    return evaluate(stimuli_of(document), inputs.settings, classifier=inputs.classifier, progress=progress)

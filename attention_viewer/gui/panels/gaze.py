@@ -20,7 +20,7 @@ from attention_viewer.gui.session import Session
 from attention_viewer.gui.theme import colour
 from attention_viewer.gui.widgets import Choice, boxed, column, label, row, tip
 from attention_viewer.labels import Blob
-from attention_viewer.progress import Progress
+from attention_viewer.parallel import Progress
 from attention_viewer.project import Document, Project
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.pick import Picker, kinds
 from attention_viewer.gui.session import Session
 from attention_viewer.gui.widgets import Choice, Slider, boxed, check, column, label, row, tip
-from attention_viewer.settings import CHOICES, CONTROLS, FITTED_NAMES, Settings
+from attention_viewer.settings import CHOICES, CONTROLS, Settings
 
+_ON_TRIAL = "These settings are for now only. The project keeps its own."
 _TITLES = {"learned": "Learned network", "itti": "Itti (the paper's)"}
 
 
@@ -18,9 +19,6 @@ class ModelPanel(Panel):
     def __init__(self, session: Session, picker: Picker) -> None:
         super().__init__(session)
         self._picker = picker
-        self._set_aside: dict[str, dict[str, float]] = {}
-        """Each front end's parameters, so that a look at the other one loses no tuning."""
-        session.workspace.replaced.connect(lambda: self._set_aside.clear())
         self.controls: dict[str, Slider | Choice | QCheckBox] = {}
         groups: dict[str, list[QWidget]] = {}
         for name, control in CONTROLS.items():
@@ -30,10 +28,15 @@ class ModelPanel(Panel):
         self._groups = {title: boxed(column(label(title, "heading"), *groups[title])) for title in others}
         self.reset = self.button("Reset", self._reset, "Back to the fitted defaults.")
         files = self.button("Load…", self._load), self.button("Save…", self._save, "For use with --settings.")
-        self.fill(*groups[main], row(self.reset, *files), *self._groups.values(), None)
+        workspace = session.workspace
+        keep = self.button("Keep these", lambda: workspace.keep_settings(workspace.settings))
+        revert = self.button("Use the project's", lambda: workspace.try_settings(None))
+        self.trial = boxed(column(label(_ON_TRIAL, "warning"), row(keep, revert)))
+        self.fill(self.trial, *groups[main], row(self.reset, *files), *self._groups.values(), None)
 
     def refresh(self) -> None:
-        settings = self.session.workspace.document.settings
+        settings = self.session.workspace.settings
+        self.trial.setVisible(self.session.workspace.trial_settings is not None)
         for name, control in self.controls.items():
             value = getattr(settings, name)
             control.setChecked(value) if isinstance(control, QCheckBox) else control.show_value(value)
@@ -63,14 +66,11 @@ class ModelPanel(Panel):
         return self.controls[name]
 
     def _change(self, name: str, value: Any) -> None:
-        workspace, settings = self.session.workspace, self.session.workspace.document.settings
-        self._set_aside[settings.saliency] = {each: getattr(settings, each) for each in FITTED_NAMES}
-        restored = self._set_aside.get(value, {}) if name == "saliency" else {}
-        workspace.change_settings(**restored, **{name: value})
+        self.session.workspace.change_settings(**{name: value})
 
     def _reset(self) -> None:
-        self._set_aside.clear()
         self.session.swap_settings(Settings(), "The settings are back at their defaults.")
+        self.session.workspace.project.update(other_settings=())
 
     def _load(self) -> None:
         if path := self._picker.file("Load settings", kinds("Settings", [".json"])):
@@ -78,4 +78,4 @@ class ModelPanel(Panel):
 
     def _save(self) -> None:
         if path := self._picker.target("Save settings", "settings.json"):
-            self.session.workspace.document.settings.save(path)
+            self.session.workspace.settings.save(path)

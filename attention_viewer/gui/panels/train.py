@@ -41,7 +41,8 @@ def training_status(session: Session) -> str:
     if not (outcome and teaching.is_current):
         return counts + ("Training is paused." if teaching.paused else "Training…")
     left_out = (
-        f" Left out, as missing or changed: {', '.join(outcome.unreachable[:3])}."
+        f" Left out, as missing or changed: {', '.join(outcome.unreachable[:3])}. "
+        "The saved classifier is kept until they are relinked."
         if outcome.unreachable
         else ""
     )
@@ -119,7 +120,9 @@ class TrainPanel(Panel):
         self.objects.show_rows(
             [(str(n), f"{each.area:.1%}", f"{each.score:.2f}") for n, each in enumerate(found, 1)]
         )
-        if (state := (document, teaching.outcome, teaching.paused)) == self._trained:
+        if (
+            state := (document, session.workspace.settings, teaching.outcome, teaching.paused)
+        ) == self._trained:
             return
         self._trained = state
         self.status.setText(training_status(session))
@@ -128,7 +131,7 @@ class TrainPanel(Panel):
             {} if losses is None else {"loss": (range(len(losses)), losses / losses.max(initial=1e-9))}
         )
         self.threshold.show_value(document.label_set.threshold)
-        self.top_down.show_value(document.settings.top_down)
+        self.top_down.show_value(session.workspace.settings.top_down)
         chosen = document.label_set.options
         self.features.show_value(chosen.features)
         self._slope.show_value(chosen.slope)
@@ -169,4 +172,4 @@ class TrainPanel(Panel):
         if (
             path := self._picker.target("Save the classifier", "classifier.json")
         ) and self.session.teaching.classifier:
-            self.session.teaching.classifier.save(path)
+            self.session.teaching.classifier.with_threshold(self.session.inputs.threshold).save(path)

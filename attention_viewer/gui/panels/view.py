@@ -2,12 +2,15 @@
 
 from typing import get_args
 
+from PySide6.QtWidgets import QColorDialog
+
 from attention_viewer.analysis.figures import clock_text
 from attention_viewer.gui.measures import Measures
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import Choice, Slider, check, label, row
+from attention_viewer.gui.widgets import Choice, Slider, boxed, check, label, row, tip
 from attention_viewer.render.look import ATTENTION_LAYERS, ColourMap
+from attention_viewer.sources.colour import AUTO, BACKDROPS
 
 _NEXT_STEPS = (
     "Drop a video, a photo or a folder on this window, or press Camera.\n\n"
@@ -37,7 +40,13 @@ class ViewPanel(Panel):
             "Sum the heatmap over time", measures.set_summed, "One heatmap for the whole range."
         )
         self._range = label(role="hint")
+        self.backdrop = Choice({}, self._choose_backdrop, "Backdrop")
+        self.backdrop.setToolTip(
+            tip("The colour behind transparent pictures, in this project and its exports.")
+        )
+        self._transparent = boxed(row(label("Backdrop"), self.backdrop))
         self.fill(
+            self._transparent,
             label("Layers", "heading"),
             self.layers((*ATTENTION_LAYERS, "areas")),
             label("Heatmap", "heading"),
@@ -49,13 +58,32 @@ class ViewPanel(Panel):
             label(_NEXT_STEPS, "hint"),
             None,
         )
-        self.follow(measures.changed, session.playback.changed)
+        self.follow(measures.changed, session.playback.changed, session.playback.opened)
+        session.playback.pictured.connect(self._show_backdrop)
 
     def refresh(self) -> None:
         look = self.session.workspace.document.look
+        backdrop = self.session.workspace.document.backdrop
+        named = {"Automatic": AUTO} | {name.capitalize(): value for name, value in BACKDROPS.items()}
+        self.backdrop.offer(
+            named | ({} if backdrop in named.values() else {backdrop: backdrop}) | {"Other…": None}
+        )
+        self.backdrop.show_value(backdrop)
+        self._show_backdrop()
         self._colours.show_value(look.colour_map)
         self.opacity.show_value(look.opacity)
         self.summed.setChecked(self._measures.show_summed)
         self.summed.setEnabled(self.session.playback.is_clip)
         covered = range_text(self.session)
         self._range.setText(f"Over {covered}. Mark a range with [ and ]." if covered else "For video files.")
+
+    def _show_backdrop(self) -> None:
+        source = self.session.playback.source
+        self._transparent.setVisible(bool(source and source.is_transparent))
+
+    def _choose_backdrop(self, backdrop: str | None) -> None:
+        if backdrop is None and (chosen := QColorDialog.getColor(parent=self, title="Backdrop")).isValid():
+            backdrop = chosen.name()
+        if backdrop:
+            self.session.choose_backdrop(backdrop)
+        self.refresh()
