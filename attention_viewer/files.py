@@ -8,7 +8,10 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+
+import platformdirs
 
 from attention_viewer.errors import AttentionViewerError
 
@@ -127,3 +130,29 @@ def as_cell(text: str) -> str:
 def from_cell(cell: str) -> str:
     """The inverse of `as_cell`."""
     return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell
+
+
+class Blob:
+    """Known by the hash of its content, so that a project stores equal content once."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Blob) and self.data == other.data
+
+    def __hash__(self) -> int:
+        return hash(self.data)
+
+
+def user_folder(*parts: str) -> Path:
+    """A folder under `ATTENTION_VIEWER_HOME`, or else the platform's place for application data."""
+    home = os.environ.get("ATTENTION_VIEWER_HOME") or platformdirs.user_data_dir("attention-viewer", False)
+    folder = Path(home, *parts)
+    with suppress(OSError):  # Whoever writes there reports the fault.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

@@ -50,7 +50,7 @@ def in_order(
     stop: Event | None = None,
     poll: Callable[[], None] | None = None,
 ) -> Generator[Result, None, None]:
-    """Like `map`, on other threads, with at most `ahead` results waiting. Every pool of threads is this one.
+    """Like `map`, on other threads, with at most `ahead` results waiting.
 
     Closing the generator sets `stop`, and waits for the threads. `poll` is called while a result is awaited.
     """
@@ -80,6 +80,15 @@ def read_ahead(items: Iterator[Item], ahead: int = 3) -> Generator[Item, None, N
     """The same items, made on another thread."""
     with closing(in_order(lambda _: next(items, None), repeat(None), 1, ahead)) as results:
         yield from takewhile(lambda item: item is not None, results)
+
+
+def side_by_side(first: Callable[[], Result], second: Callable[[], object]) -> Result:
+    """Do two things at once, and return the first one's result. No thread outlives the call."""
+    with ThreadPoolExecutor(1, "parallel") as pool:
+        other = pool.submit(second)
+        result = first()
+        other.result()
+    return result
 
 
 def in_parallel(

@@ -2,20 +2,21 @@
 
 import json
 import math
+import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
 
 import msgspec
 
-from attention_viewer.errors import AttentionViewerError
+from attention_viewer.errors import AttentionViewerError, WrongCall
 from attention_viewer.files import PathLike, read_bytes, replacing
+from attention_viewer.saliency import DEFAULT, FRONT_ENDS, front_end_for
+from attention_viewer.saliency.custom import FunctionName, MapFunction
+from attention_viewer.saliency.front_end import FrontEnd
 
-FrontEndName = Literal["learned", "itti"]
 FieldName = Literal["exact", "mean-field", "independent", "off"]
-
-CHANNELS = ("intensity", "colour", "orientation", "flicker", "motion")
-"""Itti's feature channels. Each has a setting named `<channel>_weight`."""
 
 _VERSION = 1
 _FILE_LIMIT = 1_000_000
@@ -33,8 +34,11 @@ class Control(NamedTuple):
     logarithmic: bool = False
 
 
+CHANNEL_GROUP = "Itti channels"
+
+
 def _weight(channel: str, meaning: str) -> Control:
-    return Control("Itti channels", channel, f"How much {meaning} draws attention.", 0, 4)
+    return Control(CHANNEL_GROUP, channel, f"How much {meaning} draws attention.", 0, 4)
 
 
 def _noise(title: str, meaning: str) -> Control:
@@ -47,16 +51,36 @@ def _photo_factor(title: str) -> Control:
     )
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class _NamingMistakes(msgspec.StructMeta):
+    def __call__(cls, *arguments: Any, **values: Any) -> Any:
+        if arguments:
+            raise WrongCall('Settings are given by name, as in Settings(saliency="itti").')
+        _refuse_unknown(values)
+        return super().__call__(**values)
+
+
+class Settings(
+    msgspec.Struct, metaclass=_NamingMistakes, frozen=True, kw_only=True, forbid_unknown_fields=True
+):
     """Every setting of the model. A parameter left out has the value fitted for the chosen front end.
 
-    Lengths are fractions of the frame's longer side, and probabilities are per tick of 1/30 s.
+    `saliency` is "learned", "itti", or the path of your own ONNX file. Lengths are fractions of the frame's
+    longer side, and probabilities are per tick of 1/30 s. docs/model.md describes each field.
+
+    Raises:
+        AttentionViewerError: For an unknown setting, or a value outside its range.
+
+    Example:
+        >>> Settings(saliency="itti", particles=500).replace(centre_bias=0).particles
+        500
     """
 
     saliency: Annotated[
-        FrontEndName,
-        Control("Model", "Saliency", "A network trained on people's gaze, or Itti's contrast features."),
-    ] = "learned"
+        str,
+        Control(
+            "Model", "Saliency", "A network trained on people's gaze, Itti's features, or your own model."
+        ),
+    ] = DEFAULT
     particles: Annotated[
         int, Control("Model", "Simulated viewers", "How many viewers are simulated.", 1, 100_000, True)
     ] = 2000
@@ -125,17 +149,25 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         for name in self.__struct_fields__:
             value = getattr(self, name)
             if value is _FITTED:
-                value = _fitted(self.saliency)[name]
+                value = _fitted(self.front_end.defaults)[name]
             msgspec.structs.force_setattr(self, name, _checked(name, value))
+
+    @property
+    def front_end(self) -> FrontEnd:
+        """What the chosen front end declares about itself."""
+        return front_end_for(self.saliency)
 
     def replace(self, /, **changes: Any) -> "Settings":
         """A changed copy. A change of `saliency` brings that front end's fitted parameters with it."""
         values = msgspec.structs.asdict(self)
-        if unknown := changes.keys() - values.keys():
-            raise AttentionViewerError(f"There is no setting named {min(unknown)!r}.")
+        _refuse_unknown(changes)
         if _checked("saliency", changes.get("saliency", self.saliency)) != self.saliency:
             values = {name: value for name, value in values.items() if name not in FITTED_NAMES}
         return Settings(**values | changes)
+
+    def moved(self, file: str) -> "Settings":
+        """The same settings, for the same model file at another path."""
+        return msgspec.structs.replace(self, saliency=_checked("saliency", file))
 
     def clamped(self, **changes: float) -> "Settings":
         """Like `replace`, with each number brought into its range."""
@@ -155,19 +187,26 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     @property
     def channel_weights(self) -> dict[str, float]:
-        return {channel: getattr(self, f"{channel}_weight") for channel in CHANNELS}
+        """How much each of the front end's weighted channels counts."""
+        return {channel: getattr(self, WEIGHTS[channel]) for channel in self.front_end.weighted_channels}
 
     def save(self, path: PathLike) -> None:
-        document = {"version": _VERSION, "settings": msgspec.structs.asdict(self)}
+        """Write every setting as JSON. A model file is named by its whole path."""
+        saved = self.moved(os.path.abspath(file)) if (file := self.front_end.file) else self  # noqa: PTH100
+        document = {"version": _VERSION, "settings": msgspec.structs.asdict(saved)}
         with replacing(path) as temporary:
             temporary.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: PathLike) -> "Settings":
+        """Read a settings file. A model file's relative path counts from that file's folder."""
         values = _read(path)
         try:
             # The front end comes first, because it supplies whatever the file leaves out.
-            return cls(saliency=values["saliency"]).replace(**values)
+            start = cls(saliency=values.pop("saliency"))
+            if file := start.front_end.file:
+                start = start.moved(os.path.abspath(Path(path).parent / file))  # noqa: PTH100
+            return start.replace(**values)
         except AttentionViewerError as error:
             raise AttentionViewerError(f"{path}: {error}") from error
 
@@ -184,8 +223,45 @@ FITTED_NAMES = tuple(field.name for field in msgspec.structs.fields(Settings) if
 """The settings whose defaults depend on the front end."""
 
 
+WEIGHTS = {
+    "intensity": "intensity_weight",
+    "colour": "colour_weight",
+    "orientation": "orientation_weight",
+    "flicker": "flicker_weight",
+    "motion": "motion_weight",
+}
+"""The setting that weighs each channel."""
+
+
+def checked_settings(settings: Settings | None, function: MapFunction | None = None) -> Settings:
+    """A caller's settings or the defaults, with `function` as their front end if there is one."""
+    if not isinstance(settings := Settings() if settings is None else settings, Settings):
+        raise AttentionViewerError(f"The settings must be a Settings object, not {settings!r:.60}.")
+    if function is None:
+        return settings
+    if not callable(function):
+        raise AttentionViewerError(f"front_end must be a function of an image, not {function!r:.60}.")
+    # What the caller has set stays. The rest was fitted to the other front end's units.
+    usual = Settings(saliency=settings.saliency)
+    kept = {
+        name: getattr(settings, name)
+        for name in FITTED_NAMES
+        if getattr(settings, name) != getattr(usual, name)
+    }
+    return settings.replace(saliency=FunctionName(function), **kept)
+
+
+def _refuse_unknown(names: Iterable[str]) -> None:
+    if unknown := set(names).difference(CONTROLS):
+        raise WrongCall.unknown("There is no setting named", min(unknown), CONTROLS)
+
+
 def _checked(name: str, value: Any) -> Any:
     kind, control = _HINTS[name]
+    if name == "saliency":
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
+        front_end = front_end_for(value)
+        return front_end.name if front_end in FRONT_ENDS.values() else value
     if getattr(value, "shape", None) == ():  # A NumPy scalar.
         value = value.item()
     if name in CHOICES:
@@ -223,5 +299,5 @@ def _read(path: PathLike) -> dict[str, Any]:
 
 
 @cache
-def _fitted(saliency: str) -> dict[str, Any]:
-    return _read(Path(__file__).parent / "fitted" / f"{saliency}.json")
+def _fitted(path: Path) -> dict[str, Any]:
+    return _read(path)

@@ -1,7 +1,9 @@
-"""Measure how far areas' predicted figures lie from recorded viewers', and store that in the package.
+"""Measure how far areas' predicted figures lie from recorded viewers', and store that beside the front end.
 
-It uses the test split of the public data, on which no model was trained or fitted. Run it after a change to
-a front end or its fitted parameters.
+python -m scripts.area_error DATA [--saliency NAME]
+
+DATA is a study that the model has never seen. For the built-in front ends that is the public data's test
+split. Run it after a change to a front end or its fitted parameters.
 """
 
 import argparse
@@ -16,21 +18,23 @@ import cv2
 import msgspec
 import numpy as np
 
-from attention_viewer.analysis.accuracy import ERROR_FILE, Accuracy, ErrorCurve
-from attention_viewer.analysis.comparison import verdict
-from attention_viewer.analysis.figures import FIGURES, AreaFigures, figure_text
-from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.analysis.placing import AreaPlacer
-from attention_viewer.analysis.running import Totals
-from attention_viewer.analysis.scenes import SceneMaker
+from attention_viewer.areas.comparison import verdict
+from attention_viewer.areas.figures import FIGURES, Accuracy, AreaFigures, ErrorCurve, ErrorFile, figure_text
+from attention_viewer.areas.placement import AreaPlacer
+from attention_viewer.areas.shapes import Area, keyframe
 from attention_viewer.arrays import Array, size_of
-from attention_viewer.evaluation.split import in_split
+from attention_viewer.files import Blob, fingerprint_of
 from attention_viewer.gaze import Stimulus, read_study, to_bytes
-from attention_viewer.labels import Area, Blob
-from attention_viewer.labels.areas import keyframe
+from attention_viewer.pipeline.passes import Pass
+from attention_viewer.pipeline.scenes import Inputs
+from attention_viewer.pipeline.summary import Totals
+from attention_viewer.project.inputs import chosen_settings
 from attention_viewer.render.scene import Scene
-from attention_viewer.settings import CHOICES, Settings
-from attention_viewer.sources import Frame, open_source
+from attention_viewer.saliency import FRONT_ENDS
+from attention_viewer.saliency.front_end import FrontEnd
+from attention_viewer.settings import Settings
+from attention_viewer.sources import Frame
+from attention_viewer.units import TICK
 
 MEASURED = ("share", "seen", "first_look", "dwell")
 PERCENTILE = 80
@@ -48,19 +52,17 @@ class Sample(NamedTuple):
     area: AreaFigures
 
 
-def predict(stimulus: Stimulus, front_ends: list[str]) -> tuple[dict[str, list[Scene]], float]:
-    """Each front end's scenes, without their pixels, and how long a frame lasts."""
-    makers = {name: SceneMaker(Inputs(Settings(saliency=name))) for name in front_ends}
-    scenes: dict[str, list[Scene]] = {name: [] for name in front_ends}
-    with open_source(stimulus.path) as source:
-        step = max(1, round(source.fps / 30))  # The model's own clock is no faster.
-        for index in range(0, len(source), step):
-            frame = source[index]
-            blank = Frame(index, frame.time, np.broadcast_to(np.uint8(0), frame.image.shape))
-            for name, maker in makers.items():
-                scene = (maker.still if source.is_still else maker.step)(frame)
-                scenes[name].append(replace(scene, frame=blank))
-        return scenes, step / source.fps
+def predict(stimulus: Stimulus, models: list[Settings]) -> list[list[Scene]]:
+    """Each model's scenes, without their pixels."""
+    first, *rivals = map(Inputs, models)
+    scenes: list[list[Scene]] = [[] for _ in models]
+    with stimulus.open() as source:
+        for step in Pass(source, first, stride=source.stride_for(1 / TICK), rivals=rivals).steps():
+            frame = step.scene.frame
+            blank = Frame(frame.index, frame.time, np.broadcast_to(np.uint8(0), frame.image.shape))
+            for kept, scene in zip(scenes, step.scenes, strict=True):
+                kept.append(replace(scene, frame=blank))
+    return scenes
 
 
 def random_areas(stimulus: Stimulus, scenes: list[Scene], random: np.random.Generator) -> Iterator[Area]:
@@ -71,7 +73,7 @@ def random_areas(stimulus: Stimulus, scenes: list[Scene], random: np.random.Gene
     for number in range(AREAS):
         scene = scenes[random.integers(len(scenes))]
         assert scene.attention is not None
-        reach = 3 if scene.attention.scanpaths is not None else 0.5
+        reach = 3 if scene.is_photo else 0.5
         recorded = points[np.abs(times - scene.frame.time) <= reach]
         places = (random.random((1, 2)) * size, recorded, scene.attention.particles)[number % 3]
         centre = np.clip(random.choice(places) / size, 0, 1)
@@ -81,9 +83,7 @@ def random_areas(stimulus: Stimulus, scenes: list[Scene], random: np.random.Gene
         yield Area(str(number), "", "", ("rectangle", "ellipse")[number % 2], (corners,))
 
 
-def figures_of(
-    areas: list[Area], scenes: list[Scene], duration: float, inputs: Inputs
-) -> tuple[AreaFigures, ...]:
+def figures_of(areas: list[Area], scenes: list[Scene], inputs: Inputs) -> tuple[AreaFigures, ...]:
     """The areas stand still, so each is placed once."""
     first, totals = scenes[0], Totals(inputs)
     assert first.density is not None
@@ -93,24 +93,24 @@ def figures_of(
     for scene in scenes:
         shares = np.tensordot(covers, scene.density).tolist()
         now = tuple(replace(each, share=share) for each, share in zip(placed, shares, strict=True))
-        totals.add(replace(scene, areas=now), duration)
+        totals.add(replace(scene, areas=now))
     return totals.figures()
 
 
-def measure(stimuli: list[Stimulus], front_ends: list[str]) -> dict[tuple[str, str], list[Sample]]:
+def measure(stimuli: list[Stimulus], models: list[Settings]) -> dict[tuple[str, str], list[Sample]]:
     samples: dict[tuple[str, str], list[Sample]] = {}
     for number, stimulus in enumerate(stimuli):
         gaze = {"": Blob(to_bytes(stimulus.gaze))}
-        predictions, duration = predict(stimulus, front_ends)
-        for name, scenes in predictions.items():
-            random, inputs = np.random.default_rng(number), Inputs(Settings(saliency=name), gaze=gaze)
-            kind = "stills" if len(scenes) == 1 else "video"
+        for settings, scenes in zip(models, predict(stimulus, models), strict=True):
+            random, inputs = np.random.default_rng(number), Inputs(settings, gaze=gaze)
+            name, kind = settings.saliency, "stills" if scenes[0].is_photo else "video"
+            duration = np.mean([scene.seconds for scene in scenes])
             for seconds in RANGE_SECONDS if kind == "video" else [math.inf]:
                 length = round(min(seconds / duration, len(scenes)))
                 for _ in range(min(3, len(scenes) // length)):
                     start = random.integers(len(scenes) - length + 1)
                     part = scenes[start : start + length]
-                    found = figures_of(list(random_areas(stimulus, part, random)), part, duration, inputs)
+                    found = figures_of(list(random_areas(stimulus, part, random)), part, inputs)
                     samples.setdefault((name, kind), []).extend(Sample(number, area) for area in found)
     return samples
 
@@ -175,22 +175,29 @@ def values_of(area: AreaFigures, figure: str) -> list[float | None]:
     return [getattr(figures, figure, None) for figures in (area.predicted, area.recorded, area.error)]
 
 
-def untrained_stimuli(data: Path) -> list[Stimulus]:
-    """With few viewers, the error would be mostly the recording's own noise."""
-    return [each for each in in_split(read_study(data), "test") if len(each.subjects) >= FEWEST_VIEWERS]
+def store(front_end: FrontEnd, measured: dict[str, Accuracy]) -> None:
+    assert front_end.error is not None
+    model = fingerprint_of(front_end.file) if front_end.file else ""
+    front_end.error.write_bytes(msgspec.json.encode(ErrorFile(**measured, model=model)) + b"\n")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--saliency", choices=CHOICES["saliency"], help="measure only this front end")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="a folder of media with gaze")
+    parser.add_argument("--saliency", help="a front end or an .onnx file; the default is each built-in one")
+    parser.add_argument("--settings", type=Path, help="fitted settings, for an .onnx file")
     arguments = parser.parse_args()
-    front_ends = [arguments.saliency] if arguments.saliency else list(CHOICES["saliency"])
-    samples = measure(untrained_stimuli(arguments.data), front_ends)
-    stored = msgspec.json.decode(ERROR_FILE.read_bytes())
-    for (name, kind), found in samples.items():
-        stored[name][kind] = accuracy_of(found)
-    ERROR_FILE.write_bytes(msgspec.json.encode(stored) + b"\n")
+    models = [Settings(saliency=name) for name in FRONT_ENDS]
+    if arguments.saliency or arguments.settings:
+        models = [chosen_settings(arguments.settings, arguments.saliency)]
+    # With few viewers, the error would be mostly the recording's own noise.
+    stimuli = [each for each in read_study(arguments.data) if len(each.subjects) >= FEWEST_VIEWERS]
+    if len(stimuli) < FOLDS:
+        parser.error(f"This needs {FOLDS} or more stimuli that {FEWEST_VIEWERS} or more people watched.")
+    samples = measure(stimuli, models)
+    for each in models:
+        own = {kind: accuracy_of(found) for (name, kind), found in samples.items() if name == each.saliency}
+        store(each.front_end, own)
     print("| Front end | Source | Figure | Areas | r | Bias | 80th percentile | Within ± | Called | Right |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for (name, kind), figure in product(samples, FIGURES):

@@ -125,11 +125,11 @@ class Driver:
 
     def trained(self) -> None:
         """Wait until the overlay on screen comes from the labels as they are."""
-        teaching = self.session.teaching
+        training = self.session.training
 
         def shown() -> bool:
-            outcome, regions = teaching.outcome, self.canvas.on_screen and self.canvas.on_screen.scene.regions
-            if not (outcome and teaching.is_current and regions):
+            outcome, regions = training.outcome, self.canvas.on_screen and self.canvas.on_screen.scene.regions
+            if not (outcome and training.is_current and regions):
                 return False
             return outcome.trained_on is None or regions.probability is outcome.trained_on[2]
 

@@ -1,6 +1,6 @@
 """Repeat the experiment of Kimura et al., cross-validated in three folds over the training clips.
 
-python scripts/paper_experiment.py FOLDER [--chart resources/paper-experiment.svg]
+python -m scripts.paper_experiment FOLDER [--chart resources/paper-experiment.svg]
 """
 
 import argparse
@@ -15,15 +15,15 @@ import numpy as np
 
 from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import Array, size_of
-from attention_viewer.attention.perception import Perception
-from attention_viewer.evaluation import in_split, metrics, unfitted
-from attention_viewer.evaluation.fitting import recorded
-from attention_viewer.evaluation.report import Estimate, markdown_table
-from attention_viewer.evaluation.split import folds
+from attention_viewer.attention.observer import Observer
+from attention_viewer.evaluation import metrics, unfitted
+from attention_viewer.evaluation.fitting import folds, recorded
+from attention_viewer.evaluation.scores import Estimate, markdown_table
 from attention_viewer.evaluation.stages import Stages
-from attention_viewer.evaluation.takes import Take
+from attention_viewer.evaluation.traces import SaliencyTrace
 from attention_viewer.gaze import read_study
 from attention_viewer.parallel import no_progress
+from scripts.public_data import by_footage, in_split
 
 FOLDS = 3
 SCORED = range(30, 121, 10)
@@ -34,29 +34,29 @@ START = unfitted(Settings(saliency="itti"))
 Scores = dict[tuple[str, bool], list[Array]]
 
 
-def shortened(take: Take) -> Take:
-    ticks = range(min(len(take.maps), SCORED.stop))
-    maps = np.stack([take.saliency(tick, START)[None] for tick in ticks])
-    return replace(take, maps=maps, fresh=take.fresh[: len(maps)], gaze=take.gaze[: len(maps)])
+def shortened(trace: SaliencyTrace) -> SaliencyTrace:
+    ticks = range(min(len(trace.maps), SCORED.stop))
+    maps = np.stack([trace.saliency(tick, START)[None] for tick in ticks])
+    return replace(trace, maps=maps, fresh=trace.fresh[: len(maps)], gaze=trace.gaze[: len(maps)])
 
 
-def with_eye_movements(takes: list[Take]) -> Settings:
+def with_eye_movements(traces: list[SaliencyTrace]) -> Settings:
     """Fitted once a fold, and shared by the stochastic models."""
     stages = Stages(None)
-    return stages.pace(takes, stages.steps(takes, START, no_progress), no_progress)
+    return stages.pace(traces, stages.steps(traces, START, no_progress), no_progress)
 
 
-def itti_maps(take: Take, centre_power: float) -> Iterator[Array]:
-    return (layers[0] * metrics.centre_baseline(take.shape) ** centre_power for layers in take.maps)
+def itti_maps(trace: SaliencyTrace, centre_power: float) -> Iterator[Array]:
+    return (layers[0] * metrics.centre_baseline(trace.shape) ** centre_power for layers in trace.maps)
 
 
-def both_scores(take: Take, maps: Iterator[Array]) -> Array:
+def both_scores(trace: SaliencyTrace, maps: Iterator[Array]) -> Array:
     """Standard NSS and the paper's."""
     scores = []
     for tick, values in enumerate(maps):
-        cells = take.gaze[tick][take.gaze[tick] >= 0]
+        cells = trace.gaze[tick][trace.gaze[tick] >= 0]
         if tick in SCORED and len(cells):
-            points = np.column_stack(np.divmod(cells, take.shape[1])[::-1]) + 0.5
+            points = np.column_stack(np.divmod(cells, trace.shape[1])[::-1]) + 0.5
             scores.append(
                 [measure(values, points, size_of(values)) for measure in (metrics.nss, metrics.paper_nss)]
             )
@@ -64,25 +64,29 @@ def both_scores(take: Take, maps: Iterator[Array]) -> Array:
 
 
 def one_fold(
-    training: list[Take], held_out: list[Take], start: Settings, field: str | None, centred: bool
+    training: list[SaliencyTrace],
+    held_out: list[SaliencyTrace],
+    start: Settings,
+    field: str | None,
+    centred: bool,
 ) -> list[Array]:
     if field is None:
         power = max(
             np.arange(0.25, 5, 0.25) if centred else [0.0],
-            key=lambda power: sum(both_scores(take, itti_maps(take, power))[0] for take in training),
+            key=lambda power: sum(both_scores(trace, itti_maps(trace, power))[0] for trace in training),
         )
-        return [both_scores(take, itti_maps(take, power)) for take in held_out]
+        return [both_scores(trace, itti_maps(trace, power)) for trace in held_out]
     start = start.replace(field=field, centre_bias=start.centre_bias * centred)
     settings = Stages(None).maps(training, start, no_progress)
-    return [both_scores(take, (chain.density for chain in take.replay(settings))) for take in held_out]
+    return [both_scores(trace, (state.density for state in trace.replay(settings))) for trace in held_out]
 
 
-def cross_validated(takes: list[Take]) -> Scores:
+def cross_validated(traces: list[SaliencyTrace]) -> Scores:
     scores: Scores = defaultdict(list)
-    numbers = folds([take.name for take in takes], FOLDS)
+    numbers = folds([trace.name for trace in traces], FOLDS)
     for fold in range(FOLDS):
-        held_out = [take for take, number in zip(takes, numbers, strict=True) if number == fold]
-        training = [take for take in takes if take not in held_out]
+        held_out = [trace for trace, number in zip(traces, numbers, strict=True) if number == fold]
+        training = [trace for trace in traces if trace not in held_out]
         start = with_eye_movements(training)
         for centred in (False, True):
             for model, field in MODELS.items():
@@ -94,7 +98,7 @@ def milliseconds(clip: Path, field: str | None) -> float:
     """CPU time a frame, at the paper's 640×480."""
     with open_source(clip) as source:
         images = [cv2.resize(frame.image, (640, 480)) for frame in source.frames(0, 120)]
-    step = Perception(START).see if field is None else AttentionModel(START.replace(field=field)).step
+    step = Observer(START).see if field is None else AttentionModel(START.replace(field=field)).step
     for _ in range(2):  # The first pass loads the kernels.
         start = time.process_time()
         for number, image in enumerate(images):
@@ -130,9 +134,9 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="an SVG file to write")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    stimuli = in_split(read_study(arguments.folder), "train")
-    takes = [shortened(take) for take in recorded(stimuli, START) if not take.is_photo]
-    scores = cross_validated(takes)
+    stimuli = by_footage(in_split(read_study(arguments.folder), "train"))
+    traces = [shortened(trace) for trace in recorded(stimuli, START) if not trace.is_photo]
+    scores = cross_validated(traces)
     times = {model: milliseconds(stimuli[0].path, field) for model, field in MODELS.items()}
     rows = [
         [
@@ -143,7 +147,7 @@ def main() -> None:
         ]
         for (model, centred), values in scores.items()
     ]
-    print(f"Mean over {len(takes)} held-out clips [95% interval]\n")
+    print(f"Mean over {len(traces)} held-out clips [95% interval]\n")
     print(markdown_table(["model", "centre bias", "NSS", "NSS (30 px)", "ms a frame"], rows))
     if arguments.chart:
         arguments.chart.write_text(chart(scores), encoding="utf-8")

@@ -8,10 +8,10 @@ import PIL.Image
 from PySide6.QtTest import QTest
 
 from attention_viewer import open_source
-from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.export.options import ExportOptions
-from attention_viewer.export.results import export_gif
-from attention_viewer.render.look import Look
+from attention_viewer.export.output import ExportOptions
+from attention_viewer.export.results import export_file
+from attention_viewer.pipeline.scenes import Inputs
+from attention_viewer.render.style import Style
 from scripts.driver import RIGHT, Driver, application, idle, until
 
 RESOURCES = Path(__file__).parents[1] / "resources"
@@ -49,7 +49,7 @@ def main() -> None:
         app.click(place, RIGHT)
     app.keys("Ctrl+4")
     app.trained()
-    until(lambda: app.session.teaching.outcome.scored)
+    until(lambda: app.session.training.outcome.scored)
     save(app, "labelling")
     app.keys("Ctrl+N", "Ctrl+5")
     app.playback.configure(span=(480, 720))
@@ -68,8 +68,10 @@ def main() -> None:
     save(app, "areas")
     app.close()
     with open_source("demo") as demo:
-        look = Look(frozenset({"heatmap", "marker"}))
-        export_gif(demo, Inputs(), look, RESOURCES / "demo.gif", ExportOptions(start=120, stop=330))
+        style = Style(frozenset({"heatmap", "marker"}))
+        export_file(
+            demo, Inputs(), style, RESOURCES / "demo.gif", ExportOptions(gif=True, start=120, stop=330)
+        )
 
 
 if __name__ == "__main__":

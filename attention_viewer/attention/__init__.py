@@ -1,17 +1,5 @@
-"""Kimura's stochastic model of visual attention, from a frame to a density and simulated viewers."""
+"""Kimura's model. Its names are in `__init__.pyi`, and load on first use, since numba is slow to."""
 
-from attention_viewer.attention.fixations import SimulatedFixations, simulated_fixations
-from attention_viewer.attention.grid import TICK, VIEWING_TICKS, grid_for
-from attention_viewer.attention.model import AttentionModel, warm_up
-from attention_viewer.attention.result import AttentionResult
+import lazy_loader
 
-__all__ = [
-    "TICK",
-    "VIEWING_TICKS",
-    "AttentionModel",
-    "AttentionResult",
-    "SimulatedFixations",
-    "grid_for",
-    "simulated_fixations",
-    "warm_up",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,18 +1,20 @@
-"""The public model: a front end, then the chain."""
+"""The public model: a front end, then the random field and the viewers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, size_of
-from attention_viewer.attention.chain import Chain
-from attention_viewer.attention.crowd import Crowd
-from attention_viewer.attention.grid import VIEWING_TICKS
-from attention_viewer.attention.perception import Percept, Perception
+from attention_viewer.attention.observer import Observation, Observer
 from attention_viewer.attention.result import AttentionResult
-from attention_viewer.errors import AttentionViewerError
-from attention_viewer.settings import Settings
+from attention_viewer.attention.sampler import ParticleSampler
+from attention_viewer.attention.state import AttentionState
+from attention_viewer.errors import AttentionViewerError, public
+from attention_viewer.saliency import FRONT_ENDS
+from attention_viewer.saliency.custom import MapFunction
+from attention_viewer.settings import Settings, checked_settings
+from attention_viewer.units import VIEWING_TICKS
 
 _SETTLING_TICKS = 30
 
@@ -20,19 +22,41 @@ _SETTLING_TICKS = 30
 class AttentionModel:
     """Predicts where people look. The same frames, settings and seed give the same results.
 
-    One thread at a time may use a model. `top_down` is always an optional map of any size over the whole
-    frame, 0 to 1, which draws attention as strongly as `Settings.top_down` says.
+    One thread at a time may use a model. Images are uint8 RGB, (height, width, 3). `top_down` is always an
+    optional map of any size over the whole frame, 0 to 1, which draws attention as strongly as
+    `Settings.top_down` says.
+
+    Args:
+        settings: The default is `Settings()`.
+        seed: Decides the simulated viewers' random choices.
+        front_end: Your own saliency model, in place of `settings.saliency`. It is called with an image, and
+            returns a 2-D map of any size that is proportional to attention.
+
+    Raises:
+        AttentionViewerError: For a bad setting, image or map, or a model file that cannot be run.
+
+    Example:
+        >>> model = AttentionModel(front_end=lambda image: image[..., 0])  # Red draws attention.
+        >>> result = model.step(open_source("demo")[0].image, time=0.0)
+        >>> result.density.shape, result.particles.shape
+        ((45, 80), (2000, 2))
     """
 
     _settings: Settings
     _seed: int
 
-    def __init__(self, settings: Settings | None = None, seed: int = 0) -> None:
+    @public
+    def __init__(
+        self, settings: Settings | None = None, seed: int = 0, *, front_end: MapFunction | None = None
+    ) -> None:
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise AttentionViewerError(f"The seed must be a whole number from 0 up, not {seed!r}.")
-        self._settings = _checked_settings(Settings() if settings is None else settings)
+        self._settings, self._function = checked_settings(settings, front_end), front_end
         self._seed = seed
         self.reset()
+
+    def __repr__(self) -> str:
+        return f"<AttentionModel: {self._settings.front_end.name}, {self._settings.particles:,} viewers>"
 
     @property
     def settings(self) -> Settings:
@@ -41,31 +65,44 @@ class AttentionModel:
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        old, self._settings = self._settings, _checked_settings(settings)
+        if settings is self._settings:
+            return
+        old, settings = self._settings, checked_settings(settings, self._function)
+        if settings.saliency != old.saliency:
+            Observer(settings)  # A model file that cannot be run must leave this model as it was.
+        self._settings = settings
         if settings.saliency != old.saliency:
             self.reset()
         elif settings != old:
-            self._perception.configure(settings)
-            if self._chain:
-                self._chain.configure(settings)
+            self._observer.configure(settings)
+            if self._state:
+                self._state.configure(settings)
 
     def reset(self) -> None:
         """Forget earlier frames."""
-        self._perception = Perception(self._settings)
-        self._crowd = Crowd(np.random.default_rng(self._seed))
-        self._chain: Chain | None = None
+        self._observer = Observer(self._settings)
+        self._sampler = ParticleSampler(np.random.default_rng(self._seed))
+        self._state: AttentionState | None = None
 
+    @public
     def step(self, image: Image, time: float, top_down: Array | None = None) -> AttentionResult:
         """Show the viewers the next frame, at `time` seconds."""
-        top_down = _checked_top_down(top_down)
-        percept = self._perception.see(image, time)
-        if percept.fresh or self._chain is None:
-            self._chain = Chain(self._settings, percept.saliency, top_down, self._crowd)
-        for _ in range(percept.ticks):
-            self._chain.observe(percept.saliency, top_down)
-            self._chain.move()
-        return _result(percept, self._chain, self._crowd)
+        top_down, ticks = _checked_top_down(top_down), []
+        observation = self._observer.see(image, time)
+        if observation.fresh or self._state is None:
+            self._state = AttentionState(self._settings, observation.saliency, top_down, self._sampler)
+            ticks.append(_viewers(observation, self._sampler))
+        for _ in range(observation.ticks):
+            self._state.observe(observation.saliency, top_down)
+            self._state.move()
+            ticks.append(_viewers(observation, self._sampler))
+        return _result(observation, self._state, top_down, ticks)
 
+    def skip(self, image: Image, time: float) -> None:
+        """Pass over a frame but for looking for a cut in it. Between far-apart frames, a pan seems one."""
+        self._observer.skip(image, time)
+
+    @public
     def settle(
         self,
         image: Image,
@@ -77,13 +114,14 @@ class AttentionModel:
         top_down = _checked_top_down(top_down)
         self.reset()
         if previous is not None:
-            self._perception.see(*previous)
-        percept = self._perception.see(image, time)
-        self._chain = Chain(self._settings, percept.saliency, top_down, self._crowd)
+            self._observer.see(*previous)
+        observation = self._observer.see(image, time)
+        self._state = AttentionState(self._settings, observation.saliency, top_down, self._sampler)
         for _ in range(_SETTLING_TICKS):
-            self._chain.move()
-        return _result(percept, self._chain, self._crowd)
+            self._state.move()
+        return _result(observation, self._state, top_down)
 
+    @public
     def still(self, image: Image, top_down: Array | None = None) -> AttentionResult:
         """The result for a photo, with the density averaged over three seconds of viewing."""
         return next(self._view(image, top_down, first_tick=VIEWING_TICKS))
@@ -93,17 +131,17 @@ class AttentionModel:
         return self._view(image, top_down, first_tick=1)
 
     def _view(self, image: Image, top_down: Array | None, first_tick: int) -> Iterator[AttentionResult]:
-        settings, crowd = self._settings.for_photos(), Crowd(np.random.default_rng(self._seed))
-        percept = Perception(settings).see(image, 0.0)
-        chain = Chain(settings, percept.saliency, _checked_top_down(top_down), crowd)
+        settings, sampler = self._settings.for_photos(), ParticleSampler(np.random.default_rng(self._seed))
+        observation, top_down = Observer(settings).see(image, 0.0), _checked_top_down(top_down)
+        state = AttentionState(settings, observation.saliency, top_down, sampler)
         paths = np.empty((VIEWING_TICKS, settings.particles, 2), np.float32)
         active = np.empty((VIEWING_TICKS, settings.particles), np.bool_)
-        for ticks, total in enumerate(chain.viewing(), start=1):
-            paths[ticks - 1] = crowd.gaze_points(percept.size, size_of(total))
-            active[ticks - 1] = crowd.active
+        for ticks, total in enumerate(state.viewing(), start=1):
+            paths[ticks - 1] = sampler.gaze_points(observation.size, size_of(total))
+            active[ticks - 1] = sampler.active
             if ticks >= first_tick:
                 yield replace(
-                    _result(percept, chain, crowd),
+                    _result(observation, state, top_down),
                     density=(total / ticks).astype(np.float32),
                     scanpaths=paths[:ticks],
                     scanpath_active=active[:ticks],
@@ -112,32 +150,38 @@ class AttentionModel:
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache, so that the first real step is quick."""
-    model = AttentionModel(Settings(saliency="itti", particles=1))
-    for time in (0.0, 0.04):
-        model.step(np.zeros((8, 8, 3), np.uint8), time)
+    for name in FRONT_ENDS:
+        model = AttentionModel(Settings(saliency=name, particles=1))
+        for time in (0.0, 0.04):
+            model.step(np.zeros((8, 8, 3), np.uint8), time)
 
 
-def _result(percept: Percept, chain: Chain, crowd: Crowd) -> AttentionResult:
-    saliency, filtered = percept.saliency, chain.filtered
-    if chain.settings.saliency == "learned":  # A log-density.
-        saliency, filtered = np.exp(saliency - saliency.max()), np.exp(filtered - filtered.max())
+def _viewers(observation: Observation, sampler: ParticleSampler) -> tuple[Array, Array]:
+    return sampler.gaze_points(observation.size, size_of(observation.saliency)), sampler.active.copy()
+
+
+def _result(
+    observation: Observation,
+    state: AttentionState,
+    top_down: Array | None,
+    ticks: Sequence[tuple[Array, Array]] = (),
+) -> AttentionResult:
+    assert state.sampler is not None
+    for_display = state.settings.front_end.for_display
+    particles, active = ticks[-1] if ticks else _viewers(observation, state.sampler)
     return AttentionResult(
-        size=percept.size,
-        channels=percept.channels,
-        saliency=saliency,
-        filtered=np.clip(filtered, 0, 1),
-        peak=chain.target.astype(np.float32),
-        density=chain.density.astype(np.float32),
-        particles=crowd.gaze_points(percept.size, size_of(saliency)),
-        active=crowd.active.copy(),
-        cut=percept.cut,
+        size=observation.size,
+        channels=observation.channels,
+        saliency=for_display(observation.saliency),
+        filtered=for_display(state.filtered),
+        peak=state.target.astype(np.float32),
+        density=state.density.astype(np.float32),
+        particles=particles,
+        active=active,
+        observation=observation,
+        ticks=tuple(ticks),
+        top_down=0.0 if top_down is None else state.settings.top_down,
     )
-
-
-def _checked_settings(settings: object) -> Settings:
-    if not isinstance(settings, Settings):
-        raise AttentionViewerError(f"The model needs a Settings object, not {settings!r}.")
-    return settings
 
 
 def _checked_top_down(top_down: Array | None) -> Array | None:

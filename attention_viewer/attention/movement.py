@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array
-from attention_viewer.attention.grid import CELLS
 from attention_viewer.settings import Settings
+from attention_viewer.units import CELLS
 
 NODE_SPACING = 5
 DRIFT_REACH = 4

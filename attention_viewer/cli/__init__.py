@@ -4,31 +4,29 @@ import logging
 import os
 import signal
 from difflib import get_close_matches
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from attention_viewer import __version__
+from attention_viewer.cli.analyze import analyze
+from attention_viewer.cli.evaluate import evaluate
+from attention_viewer.cli.fit import fit
+from attention_viewer.cli.segment import segment
+from attention_viewer.cli.train import train
+from attention_viewer.cli.view import view
 from attention_viewer.errors import STOP_SIGNALS, AttentionViewerError
-
-_COMMANDS = ["view", "analyze", "train", "segment", "evaluate", "fit"]
 
 
 class _Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return list(self.commands)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else ""
-        is_mistyped = get_close_matches(first, _COMMANDS, cutoff=0.8) and not Path(first).exists()
-        if not is_mistyped and first not in [*_COMMANDS, "--help", "-h", "--version"]:
+        is_mistyped = get_close_matches(first, self.commands, cutoff=0.8) and not Path(first).exists()
+        if not is_mistyped and first not in [*self.commands, "--help", "-h", "--version"]:
             args = ["view", *args]
         return super().parse_args(ctx, args)
 
@@ -39,7 +37,11 @@ class _Program(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Program,
+    commands=[view, analyze, train, segment, evaluate, fit],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="Attention Viewer")
 def program() -> None:
     """Predict where people will look.

@@ -1,18 +1,14 @@
 """Options and output shared by the commands."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.parallel import Progress
-
-if TYPE_CHECKING:
-    from attention_viewer.project import Document
-    from attention_viewer.settings import Settings
 
 PATH = click.Path(path_type=Path)
 
@@ -20,7 +16,7 @@ settings_option = click.option(
     "--settings", "settings_file", type=PATH, help="A settings file, as written by `fit` or the window."
 )
 saliency_option = click.option(
-    "--saliency", type=click.Choice(["learned", "itti"], case_sensitive=False), help="The saliency front end."
+    "--saliency", metavar="NAME", help="The front end: learned, itti, or your own model's .onnx file."
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed."
@@ -29,24 +25,6 @@ backdrop_option = click.option(
     "--backdrop", metavar="COLOUR", help="The colour behind transparency. The default is one that shows it."
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing results.")
-
-
-def chosen_settings(
-    settings_file: Path | None, saliency: str | None, project: "Document | None" = None
-) -> "Settings":
-    """The settings that `--settings` and `--saliency` ask for."""
-    from attention_viewer.settings import Settings
-
-    if project and not settings_file:
-        return project.settings_for(saliency or project.settings.saliency)
-    settings = Settings.load(settings_file) if settings_file else Settings()
-    if saliency in (None, settings.saliency):
-        return settings
-    if settings_file:
-        raise AttentionViewerError(
-            f"{settings_file} belongs to {settings.saliency} saliency, not {saliency}."
-        )
-    return settings.replace(saliency=saliency)
 
 
 def note(lines: Iterable[str]) -> None:
@@ -65,5 +43,10 @@ def progress_bar(title: str) -> Iterator[Progress]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1000, desc=title, bar_format=layout, mininterval=0.5) as bar:
-        yield lambda share: bar.update(min(round(share * 1000), 1000) - bar.n)
+    with ExitStack() as stack:
+
+        @cache  # It appears with the first progress, so that a mistake in the options gets no empty bar.
+        def bar() -> tqdm:
+            return stack.enter_context(tqdm(total=1000, desc=title, bar_format=layout, mininterval=0.5))
+
+        yield lambda share: bar().update(min(round(share * 1000), 1000) - bar().n)

@@ -7,7 +7,6 @@ import click
 
 from attention_viewer.cli.common import (
     PATH,
-    chosen_settings,
     overwrite_option,
     progress_bar,
     refuse_existing,
@@ -19,23 +18,13 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import replacing
 
 if TYPE_CHECKING:
-    from attention_viewer.evaluation.split import Split
     from attention_viewer.gaze import Stimulus
-
-SPLITS = click.Choice(["train", "test", "all"], case_sensitive=False)
 
 
 @click.command()
 @click.argument("data", type=PATH, nargs=-1, required=True)
 @click.option(
     "--json", "json_file", type=PATH, help="Also write every score, stimulus by stimulus, to this file."
-)
-@click.option(
-    "--split",
-    type=SPLITS,
-    default="all",
-    show_default=True,
-    help="Which part of the public data sets to score.",
 )
 @click.option(
     "--last-frame",
@@ -49,7 +38,6 @@ SPLITS = click.Choice(["train", "test", "all"], case_sensitive=False)
 def evaluate(
     data: tuple[Path, ...],
     json_file: Path | None,
-    split: "Split",
     last_frame: int | None,
     settings_file: Path | None,
     saliency: str | None,
@@ -62,19 +50,15 @@ def evaluate(
     scored, unless --saliency or --settings picks one.
     """
     from attention_viewer import evaluation
-    from attention_viewer.evaluation.split import is_test
+    from attention_viewer.project.inputs import chosen_settings
 
     if json_file:
         check_output(json_file, overwrite)
     models = chosen_settings(settings_file, saliency) if settings_file or saliency else None
-    stimuli = chosen_stimuli(data, split)
+    stimuli = chosen_stimuli(data)
     with progress_bar("Scoring") as progress:
         scores = evaluation.evaluate(stimuli, models, last_frame=last_frame, seed=seed, progress=progress)
     click.echo(scores.to_markdown())
-    if len({is_test(stimulus.path) for stimulus in stimuli}) > 1:
-        click.echo(
-            "\nThese scores mix the public test split with training data. Add --split test for it alone."
-        )
     if json_file:
         with replacing(json_file) as temporary:
             temporary.write_bytes(scores.to_json())
@@ -91,9 +75,8 @@ def check_output(path: Path, overwrite: bool) -> None:
         raise AttentionViewerError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def chosen_stimuli(data: tuple[Path, ...], split: "Split") -> "list[Stimulus]":
-    from attention_viewer.evaluation.data import stimuli_in
-    from attention_viewer.evaluation.split import in_split
+def chosen_stimuli(data: tuple[Path, ...]) -> "list[Stimulus]":
+    from attention_viewer.evaluation.stimuli import stimuli_in
 
     found: list[Stimulus] = []
     for path in data:
@@ -103,9 +86,4 @@ def chosen_stimuli(data: tuple[Path, ...], split: "Split") -> "list[Stimulus]":
             found += read_stimuli(path)
         else:
             found += stimuli_in(path)
-    if not (chosen := in_split(found, split)):
-        names = ", ".join(map(str, data))
-        raise AttentionViewerError(
-            f"{names} holds nothing of the {split} split. Add --split all to use it all."
-        )
-    return chosen
+    return found

@@ -6,15 +6,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from attention_viewer.errors import AttentionViewerError
-from attention_viewer.evaluation.report import markdown_table
-from attention_viewer.evaluation.search import Iteration
-from attention_viewer.evaluation.split import folds
-from attention_viewer.evaluation.stages import Stages, mean_score
-from attention_viewer.evaluation.takes import Take, record
+from attention_viewer.errors import AttentionViewerError, public
+from attention_viewer.evaluation.scores import markdown_table
+from attention_viewer.evaluation.stages import Iteration, Stages, mean_score
+from attention_viewer.evaluation.traces import SaliencyTrace, record
 from attention_viewer.gaze import Stimulus
 from attention_viewer.parallel import Progress, between, in_parallel, no_progress
-from attention_viewer.settings import CHANNELS, Settings
+from attention_viewer.settings import WEIGHTS, Settings, checked_settings
 from attention_viewer.sources import IMAGE_SUFFIXES
 
 Item = TypeVar("Item")
@@ -87,7 +85,7 @@ def unfitted(settings: Settings) -> Settings:
     """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
     return settings.replace(
         centre_bias=0.5,
-        decision_noise=1.5 if settings.saliency == "itti" else 5.0,
+        decision_noise=settings.front_end.neutral_noise,
         observation_noise=0.1,
         temporal_noise=0.04,
         spatial_noise=0.2,
@@ -97,11 +95,12 @@ def unfitted(settings: Settings) -> Settings:
         passive_width=0.005,
         active_radius=0.03,
         active_width=0.15,
-        **{f"{name}_weight": 1.0 for name in CHANNELS},
+        **dict.fromkeys(WEIGHTS.values(), 1.0),
         **dict.fromkeys(_PHOTO_FACTORS, 1.0),
     )
 
 
+@public
 def fit(
     stimuli: Sequence[Stimulus],
     settings: Settings | None = None,
@@ -111,10 +110,14 @@ def fit(
 ) -> Fit:
     """Fit the parameters of `settings` to all `stimuli`, less a quarter that is held out for scoring.
 
-    A stimulus's gaze table may be empty. Both callbacks run on the caller's thread.
+    A stimulus's gaze table may be empty. Both callbacks run on the caller's thread. To fit to your own
+    function, pass `AttentionModel(front_end=function).settings`.
+
+    Raises:
+        AttentionViewerError: If media cannot be read, or there is neither video nor gaze on photos.
     """
-    settings = settings or Settings()
-    return fit_takes(
+    settings = checked_settings(settings)
+    return fit_traces(
         recorded(stimuli, settings, between(progress, 0, 0.2)),
         settings,
         between(progress, 0.2, 1),
@@ -122,7 +125,9 @@ def fit(
     )
 
 
-def recorded(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress = no_progress) -> list[Take]:
+def recorded(
+    stimuli: Sequence[Stimulus], settings: Settings, progress: Progress = no_progress
+) -> list[SaliencyTrace]:
     """The front end's view of as much of the stimuli as a fit needs."""
     photos = [each for each in stimuli if each.path.suffix.lower() in IMAGE_SUFFIXES]
     clips = [each for each in stimuli if each.path.suffix.lower() not in IMAGE_SUFFIXES]
@@ -131,16 +136,16 @@ def recorded(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress
     return in_parallel(lambda each, report: record(each, settings, ticks, report), clips + photos, progress)
 
 
-def fit_takes(
-    takes: Sequence[Take],
+def fit_traces(
+    traces: Sequence[SaliencyTrace],
     start: Settings,
     progress: Progress = no_progress,
     on_iteration: Callable[[Iteration], None] | None = None,
 ) -> Fit:
-    """`fit`, for takes recorded with the same front end."""
-    clips = [take for take in takes if not take.is_photo]
-    video = _Sets.of([take for take in clips if take.has_gaze], "clips")
-    photos = _Sets.of([take for take in takes if take.is_photo and take.has_gaze], "photos")
+    """`fit`, for traces recorded with the same front end."""
+    clips = [trace for trace in traces if not trace.is_photo]
+    video = _Sets.of([trace for trace in clips if trace.has_gaze], "clips")
+    photos = _Sets.of([trace for trace in traces if trace.is_photo and trace.has_gaze], "photos")
     if not photos.training and not any(len(clip.maps) > 1 for clip in clips):
         raise AttentionViewerError("Fitting needs a video, or photos with recorded gaze.")
     stages = Stages(on_iteration)
@@ -162,22 +167,26 @@ def fit_takes(
     return Fit(settings, stages.trace, held_out, used_gaze)
 
 
-_Stage = Callable[[Sequence[Take], Settings, Progress], Settings]
+_Stage = Callable[[Sequence[SaliencyTrace], Settings, Progress], Settings]
 
 
 def _plan(
-    stages: Stages, clips: list[Take], watched: list[Take], photos: list[Take], start: Settings
-) -> list[tuple[_Stage, list[Take], float]]:
-    """Each stage, its takes and its rough cost. Eye movements and maps interact, so they alternate."""
+    stages: Stages,
+    clips: list[SaliencyTrace],
+    watched: list[SaliencyTrace],
+    photos: list[SaliencyTrace],
+    start: Settings,
+) -> list[tuple[_Stage, list[SaliencyTrace], float]]:
+    """Each stage, its traces and its rough cost. Eye movements and maps interact, so they alternate."""
 
-    def restore_filter(_: Sequence[Take], settings: Settings, __: Progress) -> Settings:
+    def restore_filter(_: Sequence[SaliencyTrace], settings: Settings, __: Progress) -> Settings:
         # Stage one all but switches the filter off, and a search from there has no slope to follow.
         scale = settings.temporal_noise / start.temporal_noise
         return settings.clamped(
             observation_noise=start.observation_noise * scale, spatial_noise=start.spatial_noise * scale
         )
 
-    def restore_photos(_: Sequence[Take], settings: Settings, __: Progress) -> Settings:
+    def restore_photos(_: Sequence[SaliencyTrace], settings: Settings, __: Progress) -> Settings:
         # What was learnt from video says nothing about photos.
         wanted = start.for_photos()
         bases = {factor: base for factor, base in _PHOTO_FACTORS.items() if getattr(settings, base)}
@@ -185,7 +194,7 @@ def _plan(
             **{factor: getattr(wanted, base) / getattr(settings, base) for factor, base in bases.items()}
         )
 
-    plan: list[tuple[_Stage, list[Take], float]] = [(stages.noise, clips, 1)] if clips else []
+    plan: list[tuple[_Stage, list[SaliencyTrace], float]] = [(stages.noise, clips, 1)] if clips else []
     if watched:
         plan += [(restore_filter, watched, 0)]
         plan += [(stages.steps, watched, 1), (stages.pace, watched, 1), (stages.maps, watched, 8)] * 2
@@ -196,26 +205,31 @@ def _plan(
 
 
 class _Sets(NamedTuple):
-    training: list[Take]
-    held_out: list[Take]
+    training: list[SaliencyTrace]
+    held_out: list[SaliencyTrace]
     description: str
 
     @classmethod
-    def of(cls, takes: list[Take], noun: str) -> "_Sets":
+    def of(cls, traces: list[SaliencyTrace], noun: str) -> "_Sets":
         """Hold out every fourth stimulus or, with fewer than four, the last quarter of each one's gaze."""
-        fold = folds([take.name for take in takes], _FOLDS)
-        if _FOLDS - 1 in fold:
-            held_out = [take for take, number in zip(takes, fold, strict=True) if number == _FOLDS - 1]
-            training = [take for take in takes if take not in held_out]
-            return cls(training, held_out, f"{len(held_out)} of {len(takes)} {noun}")
-        parts = [take.split() for take in takes]
-        training = [head if head.has_gaze else take for take, (head, _) in zip(takes, parts, strict=True)]
+        fold = folds([trace.name for trace in traces], _FOLDS)
+        if held_out := [trace for trace, number in zip(traces, fold, strict=True) if number == _FOLDS - 1]:
+            training = [trace for trace in traces if trace not in held_out]
+            return cls(training, held_out, f"{len(held_out)} of {len(traces)} {noun}")
+        parts = [trace.split() for trace in traces]
+        training = [head if head.has_gaze else trace for trace, (head, _) in zip(traces, parts, strict=True)]
         held_out = [tail for head, tail in parts if head.has_gaze and tail.has_gaze]
         return cls(training, held_out, f"the last quarter of the gaze on {noun}")
 
     def scores(self, before: Settings, after: Settings, keep_alive: Callable[[], None]) -> HeldOut:
         old, new = (mean_score(self.held_out, each, keep_alive).tolist() for each in (before, after))
         return HeldOut(self.description, old[0], new[0], old[1], new[1])
+
+
+def folds(names: Sequence[str], count: int) -> list[int]:
+    """Each stimulus's fold, dealt in turn. Namesakes are taken to show the same thing, and share one."""
+    order = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return [order[name] % count for name in names]
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:

@@ -8,15 +8,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from attention_viewer.arrays import Array
 from attention_viewer.attention.movement import DRIFT_REACH, Kernels
-from attention_viewer.evaluation.takes import Take
+from attention_viewer.evaluation.traces import SaliencyTrace
 from attention_viewer.settings import Settings
 
 
 class StepLikelihood:
     """A function of the eye-movement parameters, with the target densities of `settings` held fixed."""
 
-    def __init__(self, takes: Sequence[Take], settings: Settings) -> None:
-        self._parts = [_Steps(take, settings) for take in takes]
+    def __init__(self, traces: Sequence[SaliencyTrace], settings: Settings) -> None:
+        self._parts = [_Steps(trace, settings) for trace in traces]
         self.steps = sum(len(part.ticks) for part in self._parts)
 
     def __call__(self, settings: Settings) -> float:
@@ -26,17 +26,17 @@ class StepLikelihood:
 
 
 class _Steps:
-    """One take's steps from a cell to a cell, viewer by viewer."""
+    """One trace's steps from a cell to a cell, viewer by viewer."""
 
-    def __init__(self, take: Take, settings: Settings) -> None:
-        self.shape = take.shape
-        targets = np.stack([chain.target for chain in take.replay(settings.replace(eye_movements=False))])
-        seen = take.gaze >= 0
-        viewers, before = np.nonzero((seen[:-1] & seen[1:] & ~take.fresh[1:, None]).T)
+    def __init__(self, trace: SaliencyTrace, settings: Settings) -> None:
+        self.shape = trace.shape
+        targets = np.stack([state.target for state in trace.replay(settings.replace(eye_movements=False))])
+        seen = trace.gaze >= 0
+        viewers, before = np.nonzero((seen[:-1] & seen[1:] & ~trace.fresh[1:, None]).T)
         self.ticks = before + 1
         self._follows = (np.diff(viewers, prepend=-1) == 0) & (np.diff(before, prepend=-2) == 1)
-        start = np.divmod(take.gaze[before, viewers], self.shape[1])
-        end = np.divmod(take.gaze[self.ticks, viewers], self.shape[1])
+        start = np.divmod(trace.gaze[before, viewers], self.shape[1])
+        end = np.divmod(trace.gaze[self.ticks, viewers], self.shape[1])
         self._arrival = targets[self.ticks, *end]
         padded = np.pad(targets, [(0, 0), (DRIFT_REACH, DRIFT_REACH), (DRIFT_REACH, DRIFT_REACH)])
         self._around = sliding_window_view(padded, (2 * DRIFT_REACH + 1,) * 2, axis=(1, 2))[

@@ -1,23 +1,68 @@
-"""The stages of a fit. Each takes settings and returns better ones."""
+"""The stages of a fit, each of which returns better settings, and the search that they share."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from attention_viewer.arrays import Array
-from attention_viewer.attention import TICK
 from attention_viewer.evaluation.likelihood import StepLikelihood
 from attention_viewer.evaluation.noise import MOST_ITERATIONS, expectation_maximisation
-from attention_viewer.evaluation.people import EyeMovements
-from attention_viewer.evaluation.search import Iteration, Range, maximised, whole_range
-from attention_viewer.evaluation.takes import Take
+from attention_viewer.evaluation.stimuli import EyeMovements
+from attention_viewer.evaluation.traces import SaliencyTrace
 from attention_viewer.parallel import Progress
-from attention_viewer.settings import CHANNELS, CONTROLS, Settings
+from attention_viewer.settings import CONTROLS, WEIGHTS, Settings
+from attention_viewer.units import TICK
+
+
+class Iteration(NamedTuple):
+    """One point of the convergence plot. Higher is better, and each stage has a scale of its own."""
+
+    stage: str
+    number: int
+    score: float
+
+
+Range = tuple[float, float]
+
+
+def whole_range(*names: str) -> dict[str, Range]:
+    return {name: (CONTROLS[name].low, CONTROLS[name].high) for name in names}
+
+
+def maximised(
+    score: Callable[[Settings], float],
+    start: Settings,
+    ranges: Mapping[str, Range],
+    trials: int,
+    on_trial: Callable[[float, float], None],
+) -> Settings:
+    """The best settings found within `ranges`. `on_trial` gets the best score so far and the share done."""
+    low, high = np.array(list(ranges.values()), float).T
+    # Parameters move by factors. The offset lets one whose range starts at zero reach it.
+    offset = np.where(low > 0, 0, high / 10)
+    bounds = np.log([low + offset, high + offset])
+    best, best_score, done = start, -np.inf, 0
+
+    def cost(position: Array) -> float:
+        nonlocal best, best_score, done
+        values = np.clip(np.exp(position) - offset, low, high)
+        settings = start.clamped(**dict(zip(ranges, values.tolist(), strict=True)))
+        value, done = score(settings), done + 1
+        if value > best_score:
+            best, best_score = settings, value
+        on_trial(best_score, min(done / trials, 1))
+        return -value
+
+    first = np.log(np.clip([getattr(start, name) for name in ranges], low, high) + offset)
+    options = {"maxfev": trials, "initial_tr_radius": 0.4, "final_tr_radius": 0.002}
+    minimize(cost, first, method="COBYQA", bounds=bounds.T, options=options)
+    return best
+
 
 _NOISE_TICKS = 600
-_LEAST_DRIFT = 0.007
-"""Trackers often export a fixation as one point. Viewers fitted to that could not follow a moving thing."""
 _FEWEST_STEPS = 100
 _FEWEST_SACCADES = 20
 _WEIGHT_RANGE = (0.4, 4.0)
@@ -27,12 +72,12 @@ _STEP_PARAMETERS = (
 )  # fmt: skip
 
 
-def mean_score(takes: Sequence[Take], settings: Settings, progress: Callable[[], None]) -> Array:
-    """NSS and information gain, averaged over takes."""
+def mean_score(traces: Sequence[SaliencyTrace], settings: Settings, progress: Callable[[], None]) -> Array:
+    """NSS and information gain, averaged over traces."""
     scores = []
-    for take in takes:
+    for trace in traces:
         progress()
-        scores.append(take.score(settings))
+        scores.append(trace.score(settings))
     return np.mean(scores, axis=0)
 
 
@@ -44,7 +89,7 @@ class Stages:
         self._on_iteration = on_iteration
         self._counts: Counter[str] = Counter()
 
-    def noise(self, clips: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
+    def noise(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """The three noise levels, by EM on the saliency maps alone."""
         length = max(_NOISE_TICKS // len(clips), 2)
         shots = [shot for clip in clips for shot in _shots(clip, settings, length)]
@@ -60,7 +105,7 @@ class Stages:
             )
         return settings
 
-    def steps(self, clips: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
+    def steps(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """Φ and both rings, by the normalised likelihood of the recorded steps."""
         if not settings.eye_movements:
             return settings
@@ -68,25 +113,25 @@ class Stages:
         if likelihood.steps < _FEWEST_STEPS:
             return settings
         ranges = whole_range(*_STEP_PARAMETERS)
-        if settings.saliency == "learned":  # Itti's broad maps score better on held-out clips without it.
-            ranges["passive_width"] = _LEAST_DRIFT, ranges["passive_width"][1]
+        least, most = ranges["passive_width"]
+        ranges["passive_width"] = max(least, settings.front_end.least_drift), most
         return maximised(likelihood, settings, ranges, 250, self._reporter("eye movements", progress))
 
-    def pace(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
+    def pace(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """Scale restlessness and jumps until the median fixation and saccade are the recorded ones.
 
         People's durations are not geometric, nor their saccades a ring, so the likelihood misses both.
         """
-        people = EyeMovements.pooled(take.movements for take in takes)
+        people = EyeMovements.pooled(trace.movements for trace in traces)
         if not settings.eye_movements or len(people.lengths) < _FEWEST_SACCADES or not people.lengths.any():
             return settings
         paces, reaches = ["to_active"], ["active_radius", "active_width"]
-        if takes[0].is_photo:
+        if traces[0].is_photo:
             paces, reaches = ["photo_pace_factor"], ["photo_reach_factor"]
         rounds = 6
         for number in range(rounds):
             progress(number / rounds)
-            simulated = EyeMovements.pooled(take.simulate(settings) for take in takes)
+            simulated = EyeMovements.pooled(trace.simulate(settings) for trace in traces)
             if len(simulated.lengths) < _FEWEST_SACCADES:
                 break
             pace = _median_between_ticks(simulated.durations) / np.median(people.durations)
@@ -99,9 +144,9 @@ class Stages:
             )
         return settings
 
-    def maps(self, takes: Sequence[Take], settings: Settings, progress: Progress) -> Settings:
-        """What shapes the density, by how well the whole chain predicts gaze."""
-        ranges = _map_ranges(settings, takes[0])
+    def maps(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
+        """What shapes the density, by how well the whole model predicts gaze."""
+        ranges = _map_ranges(settings, traces[0])
         reached = 0.0
 
         def keep_alive(share: float | None = None) -> None:
@@ -111,10 +156,10 @@ class Stages:
 
         def score(trial: Settings) -> float:
             # NSS is what is judged. The log-likelihood keeps the density honest where few people look.
-            nss, bits = mean_score(takes, trial, keep_alive)
+            nss, bits = mean_score(traces, trial, keep_alive)
             return float(nss + bits * np.log(2))
 
-        stage = "photo heatmap" if takes[0].is_photo else "video heatmap"
+        stage = "photo heatmap" if traces[0].is_photo else "video heatmap"
         return maximised(score, settings, ranges, 5 * len(ranges) + 6, self._reporter(stage, keep_alive))
 
     def _reporter(self, stage: str, progress: Progress) -> Callable[[float, float], None]:
@@ -131,9 +176,9 @@ class Stages:
             self._on_iteration(self.trace[-1])
 
 
-def _map_ranges(settings: Settings, take: Take) -> dict[str, Range]:
+def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     """A centre bias or a channel that is switched off stays off."""
-    on_photos = take.is_photo
+    on_photos = trace.is_photo
     names = ["photo_noise_factor" if on_photos else "decision_noise"]
     if settings.centre_bias:
         names.append("photo_centre_factor" if on_photos else "centre_bias")
@@ -145,12 +190,14 @@ def _map_ranges(settings: Settings, take: Take) -> dict[str, Range]:
     ranges = whole_range(*names)
     if settings.centre_bias:
         ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
-    if take.maps.shape[1] == len(CHANNELS):
-        ranges |= {f"{name}_weight": _WEIGHT_RANGE for name in CHANNELS if settings.channel_weights[name]}
+    if trace.maps.shape[1] > 1:
+        ranges |= {
+            WEIGHTS[name]: _WEIGHT_RANGE for name, weight in settings.channel_weights.items() if weight
+        }
     return ranges
 
 
-def _shots(clip: Take, settings: Settings, length: int) -> list[Array]:
+def _shots(clip: SaliencyTrace, settings: Settings, length: int) -> list[Array]:
     """About `length` ticks from the middle of a clip, parted at cuts."""
     start = max((len(clip.maps) - length) // 2, 0)
     ticks = np.arange(start, min(start + length, len(clip.maps)))

@@ -5,16 +5,17 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 
-from attention_viewer.analysis.figures import clock_text
-from attention_viewer.analysis.inputs import Inputs
+from attention_viewer.areas.figures import clock_text
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export.staging import Protected
+from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.project import SUFFIX, Document, Media, read_document
 from attention_viewer.project.inputs import scene_inputs, stored_classifier_of
 from attention_viewer.project.media import is_live, is_path, open_media, trouble_with
-from attention_viewer.render.look import Look
+from attention_viewer.render.style import Style
 from attention_viewer.sources import (
     Source,
     file_of,
@@ -43,20 +44,37 @@ class Task:
     """The name for its results."""
     open: Callable[[], Source]
     inputs: Inputs = field(default_factory=Inputs)
-    look: Look = field(default_factory=Look)
+    style: Style = field(default_factory=Style)
     span: tuple[float, float] = (0.0, math.inf)
-    """Seconds into a clip. Stills are taken whole."""
+    """Seconds into a clip."""
     project: Document | None = None
 
-    def frames_in(self, source: Source) -> range:
-        """The frames of a file that lie in `span`."""
-        if not source.is_clip:
-            return range(len(source))
-        if self.span[0] >= source.duration:
-            raise AttentionViewerError(
-                f"{source.name} ends at {clock_text(source.duration)}, before the range starts."
-            )
-        return source.frames_between(*self.span)
+
+def frames_in(source: Source, span: tuple[float, float]) -> range:
+    """The frames of a file that lie in this stretch of seconds. Stills are taken whole."""
+    if not source.is_clip:
+        return range(len(source))
+    if span[0] >= source.duration:
+        raise AttentionViewerError(
+            f"{source.name} ends at {clock_text(source.duration)}, before the range starts."
+        )
+    return source.frames_between(*span)
+
+
+def checked_span(
+    start: float | None, end: float | None, duration: float | None = None
+) -> tuple[float, float] | None:
+    """The stretch of seconds that a caller's options ask for, or None if they ask for none."""
+    given = [each for each in (start, end, duration) if each is not None]
+    if not all(isinstance(each, Real) and 0 <= each < math.inf for each in given):
+        raise AttentionViewerError(f"A range is given in seconds from 0 up, not as {given!r:.60}.")
+    if duration is not None:
+        if end is not None:
+            raise AttentionViewerError("Give --end or --duration, not both.")
+        end = (start or 0.0) + duration
+    if end is not None and end <= (start or 0.0):
+        raise AttentionViewerError("The range must end after it starts.")
+    return (start or 0.0, math.inf if end is None else end) if given else None
 
 
 @dataclass
@@ -142,7 +160,7 @@ def _project_tasks(path: Path, backdrop: str | None) -> list[Task]:
             _stem(each),
             partial(open_media, each, backdrop or document.backdrop),
             inputs,
-            document.look,
+            document.style,
             each.span or (0.0, math.inf),
             document,
         )
@@ -153,9 +171,8 @@ def _project_tasks(path: Path, backdrop: str | None) -> list[Task]:
 def _stem(media: Media) -> str:
     if media.picture:
         return media.name
-    return (
-        _file_stem(media.location) if media.fingerprint else Path(media.location).name
-    )  # A folder has none.
+    is_folder = os.path.isdir(media.location)  # noqa: PTH112  It never raises.
+    return Path(media.location).name if is_folder else _file_stem(media.location)
 
 
 def _file_stem(location: str) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from attention_viewer.arrays import Array, size_of
 from attention_viewer.errors import AttentionViewerError, Cancelled
-from attention_viewer.export.planner import Plan, Task
+from attention_viewer.export.planner import Plan, Task, frames_in
 from attention_viewer.export.staging import Staging, unique_name
 from attention_viewer.files import as_cell, from_cell, readable
 from attention_viewer.parallel import Progress, in_order, no_progress, part_of
@@ -64,7 +64,7 @@ def each_frame(
             if kind_of(task.location).is_live:
                 raise AttentionViewerError(f"{task.stem} is live. Record it to a file first.")
             with task.open() as source:
-                span, report = task.frames_in(source), part_of(progress, number, len(plan.tasks))
+                span, report = frames_in(source, task.span), part_of(progress, number, len(plan.tasks))
                 stride = source.stride_for(rate) if rate and source.is_clip else 1
                 frames = source.frames(span.start, span.stop, stride)
                 with closing(in_order(lambda frame: (frame, work(frame)), frames)) as results:

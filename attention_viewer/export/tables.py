@@ -7,24 +7,24 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention_viewer.analysis.figures import FIGURES, Figures
-from attention_viewer.analysis.summary import Summary
-from attention_viewer.analysis.sweep import Moment, Sweep
-from attention_viewer.attention import TICK, AttentionResult
+from attention_viewer.areas.figures import FIGURES, Figures
+from attention_viewer.attention import AttentionResult
 from attention_viewer.export.output import Output
 from attention_viewer.files import as_cell
+from attention_viewer.pipeline.passes import Pass, Step
+from attention_viewer.pipeline.summary import Summary
 
 SCANPATH_VIEWERS = 20
 
 
-class Table(Output):
+class CsvOutput(Output):
     """Every row ends by saying that it is a prediction, and how strong top-down weighting was."""
 
     columns: Sequence[str]
 
-    def __init__(self, path: Path, sweep: Sweep) -> None:
-        self._source = sweep.source
-        self._ending = ("predicted", f"{sweep.inputs.top_down:g}")
+    def __init__(self, path: Path, run: Pass) -> None:
+        self._source = run.source
+        self._ending = ("predicted", f"{run.inputs.top_down:g}")
         self._file = path.open("w", encoding="utf-8", errors="replace", newline="")
         self._writer = csv.writer(self._file)
         self._writer.writerow([*self.columns, "basis", "top_down"])
@@ -35,38 +35,38 @@ class Table(Output):
     def _write(self, rows: Iterable[Sequence[object]]) -> None:
         self._writer.writerows((*row, *self._ending) for row in rows)
 
-    def _name(self, moment: Moment) -> str:
-        return as_cell(moment.scene.frame.name or self._source.name)
+    def _name(self, step: Step) -> str:
+        return as_cell(step.scene.frame.name or self._source.name)
 
-    def _where(self, moment: Moment) -> tuple[int, str, str]:
-        return moment.scene.frame.index, f"{moment.scene.frame.time:.6f}", self._name(moment)
+    def _where(self, step: Step) -> tuple[int, str, str]:
+        return step.scene.frame.index, f"{step.scene.frame.time:.6f}", self._name(step)
 
 
-class FrameTable(Table):
+class FrameTable(CsvOutput):
     columns = (
         *("frame", "time", "name", "active_share", "peak_x", "peak_y", "concentration", "cut"),
         *("width", "height"),
     )
 
-    def add(self, moment: Moment) -> None:
-        result = _result(moment)
+    def add_result(self, step: Step) -> None:
+        result = _result(step)
         x, y = result.peak_point
         measures = _number(result.active_share), f"{x:.2f}", f"{y:.2f}", _number(result.concentration)
-        self._write([(*self._where(moment), *measures, int(result.cut), *result.size)])
+        self._write([(*self._where(step), *measures, int(result.cut), *result.size)])
 
 
-class AreaFrameTable(Table):
+class AreaFrameTable(CsvOutput):
     columns = ("frame", "time", "name", "area", "share", "size")
 
-    def add(self, moment: Moment) -> None:
-        where = self._where(moment)
+    def add_result(self, step: Step) -> None:
+        where = self._where(step)
         self._write(
             (*where, as_cell(placed.area.name), _number(placed.share), _number(placed.size))
-            for placed in moment.scene.areas
+            for placed in step.scene.areas
         )
 
 
-class AreaTable(Table):
+class AreaTable(CsvOutput):
     columns = (
         *("name", "area", "start_time", "end_time", "size"),
         *(figure + ending for figure in FIGURES for ending in ("", "_error")),
@@ -86,19 +86,17 @@ class AreaTable(Table):
             self._write([row])
 
 
-class ScanpathTable(Table):
+class ScanpathTable(CsvOutput):
     """The first few simulated viewers, as an eye tracker's samples."""
 
     columns = ("subject", "stimulus", "time_s", "x", "y", "kind")
 
-    def add(self, moment: Moment) -> None:
-        result = _result(moment)
+    def add(self, step: Step) -> None:
+        scene, result = step.scene, _result(step)
         if result.scanpaths is None or result.scanpath_active is None:
-            name = as_cell(self._source.name)
-            steps = [(moment.scene.frame.time, result.particles, result.active)]
+            name, steps = as_cell(self._source.name), [(scene.time, result.particles, result.active)]
         else:
-            name, times = self._name(moment), np.arange(len(result.scanpaths)) * TICK
-            steps = list(zip(times.tolist(), result.scanpaths, result.scanpath_active, strict=True))
+            name, steps = self._name(step), [(tick.time, tick.points, ~tick.resting) for tick in scene.ticks]
         for time, points, active in steps:
             gaze = zip(points[:SCANPATH_VIEWERS].tolist(), active, strict=False)
             self._write(
@@ -118,8 +116,8 @@ class DensityArray(Output):
         self._shape: tuple[int, ...] = ()
         self._count = 0
 
-    def add(self, moment: Moment) -> None:
-        density = _result(moment).density
+    def add_result(self, step: Step) -> None:
+        density = _result(step).density
         if not self._shape:
             self._shape = density.shape
             self._write_header()
@@ -142,9 +140,9 @@ class DensityArray(Output):
         np.lib.format.write_array_header_1_0(self._file, header)
 
 
-def _result(moment: Moment) -> AttentionResult:
-    assert moment.scene.attention is not None
-    return moment.scene.attention
+def _result(step: Step) -> AttentionResult:
+    assert step.scene.attention is not None
+    return step.scene.attention
 
 
 def _number(value: float | None) -> str:

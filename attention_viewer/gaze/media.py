@@ -11,7 +11,7 @@ import numpy as np
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.convert import Target
-from attention_viewer.gaze.formats.columns import MEDIA_NAME
+from attention_viewer.gaze.readers.columns import MEDIA_NAME
 from attention_viewer.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, open_source
 from attention_viewer.sources.images import image_size
 

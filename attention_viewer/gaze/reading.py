@@ -1,18 +1,27 @@
 """Reading one gaze file."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 import polars as pl
 
 from attention_viewer.arrays import Size
-from attention_viewer.errors import AttentionViewerError
+from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.files import PathLike
-from attention_viewer.gaze.convert import Target, converted
-from attention_viewer.gaze.formats import open_gaze
-from attention_viewer.gaze.geometry import is_placed, keeps_pixels
+from attention_viewer.gaze.convert import Target, converted, is_placed, keeps_pixels
 from attention_viewer.gaze.media import target_of, video_beside
-from attention_viewer.gaze.options import FORMAT_NAMES, ChoiceNeeded, Format, GazeOptions
+from attention_viewer.gaze.options import (
+    FORMAT_NAMES,
+    ChoiceNeeded,
+    Coordinates,
+    Format,
+    GazeOptions,
+    Placement,
+    Role,
+    TimeUnit,
+)
+from attention_viewer.gaze.readers import open_gaze
 from attention_viewer.gaze.recording import Recording
 
 PREVIEW_ROWS = 20
@@ -39,12 +48,55 @@ class Preview:
         return FORMAT_NAMES[self.format]
 
 
-def read_gaze(path: PathLike, size: Size | None = None, **choices: Any) -> pl.DataFrame:
-    """A tracker's export or a plain table as valid samples: subject, stimulus, time, x, y and kind.
+@public
+def read_gaze(
+    path: PathLike,
+    size: Size | None = None,
+    *,
+    format: Format | None = None,
+    columns: Mapping[Role, str | int] | None = None,
+    time_unit: TimeUnit | None = None,
+    time_zero: Literal["file", "first_sample"] | None = None,
+    fps: float | None = None,
+    onset_message: str | None = None,
+    time_shift: float | None = None,
+    coordinates: Coordinates | None = None,
+    flip_y: bool | None = None,
+    screen: Size | None = None,
+    placement: Placement | tuple[float, float, float, float] | None = None,
+    screen_width_cm: float | None = None,
+    distance_cm: float | None = None,
+    velocity_threshold: float | None = None,
+    tracker_labels: bool | None = None,
+    min_confidence: float | None = None,
+    subjects: Sequence[str] | str | None = None,
+    stimuli: Sequence[str] | str | None = None,
+    media: Mapping[str, str] | None = None,
+) -> pl.DataFrame:
+    """Read an eye tracker's export, or a plain table.
 
-    `size` is the stimulus's width and height. `choices` are the fields of `GazeOptions`.
+    Args:
+        path: The file. Its format is recognised from its content.
+        size: The stimulus's width and height in pixels. It is needed where a file is normalised.
+
+    The other options are the fields of `GazeOptions`, which docs/gaze.md describes. None leaves a choice to
+    the file, or to its default.
+
+    Returns:
+        One row a valid sample: subject, stimulus, time in seconds from the stimulus's onset, x and y in its
+        pixels, and kind ("fixation", "saccade" or "unknown").
+
+    Raises:
+        ChoiceNeeded: If the file leaves something open. Its `option` names what to give.
+        AttentionViewerError: If the file cannot be read, or holds no valid gaze.
+
+    Example:
+        >>> gaze = read_gaze("clip.gaze.csv")
+        >>> {"subject", "time", "x", "y"} <= set(gaze.columns)
+        True
     """
-    options = GazeOptions().replace(**choices)
+    given = {name: value for name, value in locals().items() if value is not None}
+    options = GazeOptions().replace(**{name: given[name] for name in given.keys() - {"path", "size"}})
     return _table(open_gaze(path, options).read(options), size, options)
 
 

@@ -16,22 +16,22 @@ from PySide6.QtWidgets import (
 )
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.gui import pick
-from attention_viewer.gui.canvas import Canvas
-from attention_viewer.gui.commands import Commands
+from attention_viewer.gui.dialogs import pick
 from attention_viewer.gui.dialogs.compare import Compare
 from attention_viewer.gui.dialogs.help import About, Keys
-from attention_viewer.gui.exporting import Exporting
-from attention_viewer.gui.icons import icon
-from attention_viewer.gui.indicators import Indicators
-from attention_viewer.gui.opening import Opening
-from attention_viewer.gui.presentation import Presentation
-from attention_viewer.gui.projects import Projects
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.side_panel import SidePanel
-from attention_viewer.gui.status import StatusBar
-from attention_viewer.gui.transport import Transport
-from attention_viewer.gui.widgets import column, configured, later
+from attention_viewer.gui.menus.commands import Commands
+from attention_viewer.gui.menus.exporting import Exporting
+from attention_viewer.gui.menus.opening import Opening
+from attention_viewer.gui.menus.projects import Projects
+from attention_viewer.gui.panels.side_panel import SidePanel
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.theme import icon
+from attention_viewer.gui.widgets.canvas import Canvas
+from attention_viewer.gui.widgets.controls import column, configured, later
+from attention_viewer.gui.widgets.indicators import Indicators
+from attention_viewer.gui.widgets.presentation import Presentation
+from attention_viewer.gui.widgets.status import StatusBar
+from attention_viewer.gui.widgets.transport import Transport
 
 _Key = QKeySequence.StandardKey
 _EMPTY = "Drop a video, a photo, a folder or a project here, or press Open."
@@ -192,7 +192,7 @@ class Window(QMainWindow):
         self.canvas.painted.connect(self.status.count)
         playback.pictured.connect(self._show_picture)
         playback.failed_to_open.connect(self._show_picture)
-        for signal in (session.labelling.changed, session.teaching.changed):
+        for signal in (session.labelling.changed, session.training.changed):
             signal.connect(self.canvas.update)
         for signal in (playback.opened, session.workspace.changed, session.workspace.saving_changed):
             signal.connect(self._show_state)

@@ -143,7 +143,7 @@ class Capture(threading.Thread):
             index = self._position + 1
             if first < index < stop:
                 late = time.perf_counter() - due
-                if _SKIP_AFTER < late < _LOST_TIME and not source.is_still:
+                if _SKIP_AFTER < late < _LOST_TIME and source.is_clip:
                     index = min(max(index, source.index_at(times[index] + late * state.speed)), stop - 1)
                 serial += index - self._position
                 due += (times[index] - times[self._position]) / state.speed
@@ -160,7 +160,7 @@ class Capture(threading.Thread):
                     return
             if time.perf_counter() - due > _LOST_TIME:
                 due = time.perf_counter()
-            self._send(source, frame, state, None if source.is_still else serial)
+            self._send(source, frame, state, serial if source.is_clip else None)
 
     def _end(self, state: PlaybackState) -> None:
         with self._changed:
@@ -179,9 +179,20 @@ class Capture(threading.Thread):
     ) -> None:
         if previous is None and self._last and 0 < frame.time - self._last.time < _LOST_TIME:
             previous = self._last
-        self._last = None if source.is_still else frame
+        self._last = frame  # Stills are too far apart to count as each other's previous frame.
+        seconds = source.time_of(frame.index + 1) - frame.time if source.is_clip else 1 / source.fps
         self._deliver(
-            Delivery(source, frame, state.generation, self._run, time.perf_counter(), serial, previous)
+            Delivery(
+                source,
+                frame,
+                state.generation,
+                self._run,
+                time.perf_counter(),
+                serial,
+                previous,
+                seconds,
+                state.speed,
+            )
         )
         for problem in source.problems[self._problems_told :]:
             self._notify(Trouble(problem))

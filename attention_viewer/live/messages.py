@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.arrays import Array, Image
+from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.regions import RegionClassifier
-from attention_viewer.render.look import Look
 from attention_viewer.render.scene import Scene
-from attention_viewer.render.surface import Box
-from attention_viewer.render.viewport import Viewport
+from attention_viewer.render.style import Style
+from attention_viewer.render.surface import Box, Viewport
 from attention_viewer.sources import Frame, Source
+from attention_viewer.units import TICK
 
 Opener = Callable[[], Source]
 
@@ -40,6 +40,9 @@ class Delivery:
     """Counts the frames that were due while playing, shown or not."""
     previous: Frame | None = None
     """Shortly before, to give motion when attention is settled on this frame."""
+    seconds: float = TICK
+    """The media time for which the frame stays on screen."""
+    speed: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Request:
     """What the worker should make of the frames."""
 
     inputs: Inputs = field(default_factory=Inputs)
-    look: Look = field(default_factory=Look)
+    style: Style = field(default_factory=Style)
     viewport: Viewport = field(default_factory=Viewport)
     stages: bool = False
     playing: bool = False

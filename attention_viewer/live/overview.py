@@ -1,14 +1,14 @@
-"""A whole clip's focus score and scene cuts, worked out in the background."""
+"""A whole clip's focus score and scene cuts, worked out in the background for the timeline."""
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
-from attention_viewer.errors import AttentionViewerError
 from attention_viewer.live.messages import Opener
 from attention_viewer.parallel import Progress
+from attention_viewer.pipeline.passes import Consumer, Pass, Step
+from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.settings import Settings
 
 _SAMPLES_A_SECOND = 10
@@ -17,30 +17,28 @@ _REST_WHILE_BUSY = 5
 """While the window plays, each moment of work is followed by this many of rest."""
 
 
-class Overview:
+class Overview(Consumer):
     """Filled in from the start as `compute` goes. Any thread may read it."""
 
-    def __init__(self, frames: int) -> None:
+    def __init__(self, frames: int, busy: Callable[[], bool] = lambda: False) -> None:
         self.focus = np.full(frames, np.nan, np.float32)
         self.cuts: list[int] = []
+        self._busy, self._stride, self._rested = busy, 1, time.perf_counter()
+        self._index_at: Callable[[float], int] = round
 
-    def compute(
-        self, opener: Opener, settings: Settings, busy: Callable[[], bool], progress: Progress
-    ) -> None:
-        from attention_viewer.attention import AttentionModel
-
-        model = AttentionModel(settings.replace(particles=1))
+    def compute(self, opener: Opener, settings: Settings, progress: Progress) -> None:
         with opener() as source:
             source.economise(_SIDE)
-            stride = max(1, round(source.fps / _SAMPLES_A_SECOND))
-            for index in range(0, len(source), stride):
-                began = time.perf_counter()
-                progress(index / len(source))
-                with suppress(AttentionViewerError):  # Playback reports a frame that cannot be read.
-                    frame = source[index]
-                    result = model.step(frame.image, frame.time)
-                    self.focus[index : index + stride] = result.concentration
-                    if result.cut:
-                        self.cuts.append(index)
-                if busy():
-                    time.sleep(min(0.5, _REST_WHILE_BUSY * (time.perf_counter() - began)))
+            self._stride, self._index_at = source.stride_for(_SAMPLES_A_SECOND), source.index_at
+            inputs = Inputs(settings.replace(particles=1))
+            Pass(source, inputs, stride=self._stride, threaded=False).run([self], progress)
+
+    def add(self, step: Step) -> None:
+        index, result = step.scene.frame.index, step.scene.attention
+        assert result is not None
+        self.focus[index : index + self._stride] = result.concentration
+        if (cut := result.observation.cut_time) is not None:
+            self.cuts.append(self._index_at(cut))
+        if self._busy():
+            time.sleep(min(0.5, _REST_WHILE_BUSY * (time.perf_counter() - self._rested)))
+        self._rested = time.perf_counter()

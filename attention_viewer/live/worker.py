@@ -1,28 +1,20 @@
 """The worker thread. It owns the model, and turns the newest frame into a picture."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from attention_viewer.analysis.inputs import Inputs
 from attention_viewer.arrays import size_of
 from attention_viewer.live.messages import Delivery, Event, Fault, ModelReady, Picture, Request
+from attention_viewer.pipeline.scenes import Inputs, Pipeline, steps_for
 from attention_viewer.render.overlay import render_padded
 from attention_viewer.render.scene import Scene
 from attention_viewer.render.stages import render_stages
 from attention_viewer.render.surface import Scaler
 from attention_viewer.sources import Frame
-
-if TYPE_CHECKING:
-    from attention_viewer.analysis.scenes import SceneMaker
-
-_TICK = 1 / 30
+from attention_viewer.units import TICK
 
 
 class Worker(threading.Thread):
@@ -36,12 +28,13 @@ class Worker(threading.Thread):
         self._waiting: tuple[Delivery, Scene | None] | None = None
         self._stopping = False
         self._loader = threading.Thread(target=self._load_model, name="model loader", daemon=True)
-        self._maker: SceneMaker | None = None
+        self._pipeline: Pipeline | None = None
         self._scaler = Scaler()
         self._applied = self.request
         self._shown: tuple[Delivery, Scene] | None = None
         self._viewing: Iterator[Scene] | None = None
-        self._next_tick = 0.0
+        """Further scenes of the picture on screen: a photo's viewing, or a long frame's later ticks."""
+        self._next_tick, self._tick_seconds = 0.0, TICK
 
     def deliver(self, delivery: Delivery, held: Scene | None = None) -> None:
         """Replace the frame that waits. `held` returns to a scene that is on screen."""
@@ -62,6 +55,8 @@ class Worker(threading.Thread):
             self._stopping = True
             self._changed.notify()
         self.join()
+        if self._loader.ident:
+            self._loader.join()
 
     def run(self) -> None:
         while True:
@@ -87,8 +82,8 @@ class Worker(threading.Thread):
         bare = Scene(delivery.frame)
         try:
             scene = (
-                self._scene(self._maker, delivery, scene, bare, request, bool(waiting))
-                if self._maker
+                self._scene(self._pipeline, delivery, scene, request, bool(waiting))
+                if self._pipeline
                 else bare
             )
         except Exception as error:  # The picture itself can still be shown.
@@ -100,47 +95,57 @@ class Worker(threading.Thread):
             self._loader.start()
 
     def _scene(
-        self,
-        maker: "SceneMaker",
-        delivery: Delivery,
-        scene: Scene | None,
-        bare: Scene,
-        request: Request,
-        new: bool,
+        self, pipeline: Pipeline, delivery: Delivery, old: Scene | None, request: Request, new: bool
     ) -> Scene:
-        frame, before = bare.frame, self._applied
-        maker.inputs = request.inputs
+        """`old` is a scene of this very frame, if there is one. A `new` frame was just delivered."""
+        before, pipeline.inputs = self._applied, request.inputs
         if request.trained_on and request.trained_on is not before.trained_on:
-            maker.remember(*request.trained_on)
+            pipeline.remember(*request.trained_on)
         if new:
             self._viewing = None
-        stale = (
-            scene is None or scene.attention is None or _attends_differently(before.inputs, request.inputs)
-        )
+        is_stale = _attends_differently(before.inputs, request.inputs)
         if delivery.source.is_still:
-            if scene is None or scene.attention is None:
-                self._viewing, self._next_tick = maker.viewing(frame), time.perf_counter()
-            elif stale or new:
-                self._viewing, scene = None, maker.still(frame)
-            scene = self._viewed() or scene or bare
-        elif scene is None and self._follows(delivery):
-            scene = maker.step(frame)
-        elif scene is None or (stale and not request.playing):
-            scene = maker.settle(frame, delivery.previous)
+            scene = self._photo_scene(pipeline, delivery.frame, old, is_stale or new)
         else:
-            new = False  # A held scene may predate the inputs.
-        if scene.summed is not request.summed or (not new and request.inputs is not before.inputs):
-            scene = maker.annotated(replace(scene, summed=request.summed))
+            scene = self._clip_scene(pipeline, delivery, old, is_stale, request.playing)
+        if scene.summed is not request.summed or (scene is old and request.inputs is not before.inputs):
+            scene = pipeline.annotated(replace(scene, summed=request.summed))
         return scene
+
+    def _photo_scene(self, pipeline: Pipeline, frame: Frame, old: Scene | None, is_stale: bool) -> Scene:
+        if old is None or old.attention is None:
+            self._unfold(pipeline.viewing(frame), TICK, wait=0)
+        elif is_stale:
+            self._viewing = None
+            return pipeline.still(frame)
+        return self._viewed() or old or Scene(frame)
+
+    def _clip_scene(
+        self, pipeline: Pipeline, delivery: Delivery, old: Scene | None, is_stale: bool, playing: bool
+    ) -> Scene:
+        frame, seconds = delivery.frame, delivery.seconds
+        if not playing:
+            self._viewing = None
+        if old and ((old.attention and not is_stale) or playing):
+            return self._viewed() or old
+        is_next = old is None and self._follows(delivery)
+        scene = pipeline.step(frame, seconds) if is_next else pipeline.settle(frame, delivery.previous)
+        if playing and delivery.source.is_clip and steps_for(seconds) > 1:
+            self._unfold(pipeline.hold(frame, seconds), TICK / delivery.speed, wait=1)
+        return scene
+
+    def _unfold(self, scenes: Iterator[Scene], tick_seconds: float, wait: int) -> None:
+        self._viewing, self._tick_seconds = scenes, tick_seconds
+        self._next_tick = time.perf_counter() + wait * tick_seconds
 
     def _follows(self, delivery: Delivery) -> bool:
         return bool(self._shown and self._shown[0].run is delivery.run and self._shown[1].attention)
 
     def _viewed(self) -> Scene | None:
-        """A photo's next moment of viewing, if one is due."""
+        """The next of those further scenes, if one is due."""
         scene = None
         if self._viewing and time.perf_counter() >= self._next_tick:
-            self._next_tick = max(self._next_tick + _TICK, time.perf_counter())
+            self._next_tick = max(self._next_tick + self._tick_seconds, time.perf_counter())
             if (scene := next(self._viewing, None)) is None:
                 self._viewing = None
         return scene
@@ -149,40 +154,24 @@ class Worker(threading.Thread):
         viewport = request.viewport
         if request.stages:
             width, height = (round(length * viewport.pixel_ratio) for length in viewport.size)
-            pixels = render_stages(scene, request.look, (width, height), viewport.pixel_ratio)
+            pixels = render_stages(scene, request.style, (width, height), viewport.pixel_ratio)
             return Picture(delivery, scene, pixels, None)
         view = viewport.view(size_of(scene.frame.image))
-        return Picture(delivery, scene, render_padded(scene, request.look, view, self._scaler), view.crop)
+        return Picture(delivery, scene, render_padded(scene, request.style, view, self._scaler), view.crop)
 
     def _load_model(self) -> None:
         try:
-            _import_numba_without_blas()
             import attention_viewer.render.kernels  # noqa: F401
-            from attention_viewer.analysis.scenes import SceneMaker
             from attention_viewer.attention import warm_up
 
             warm_up()
-            maker = SceneMaker(Inputs(self.request.inputs.settings))
-            for index in range(2):
-                maker.step(Frame(index, index * _TICK, np.zeros((90, 160, 3), np.uint8)))
+            pipeline = Pipeline(Inputs())
         except Exception as error:
             self._notify(Fault(error))
         else:
-            self._maker = maker
+            self._pipeline = pipeline
             self.ask()
             self._notify(ModelReady())
-
-
-def _import_numba_without_blas() -> None:
-    """numba looks for SciPy's BLAS as it loads. No kernel uses it, and it would cost 25 MB."""
-    name = "scipy.linalg.cython_blas"
-    import_module("numba")
-    hidden = sys.modules.setdefault(name, None) is None  # type: ignore[arg-type]
-    try:
-        import_module("numba.np.arraymath")
-    finally:
-        if hidden:
-            sys.modules.pop(name, None)
 
 
 def _attends_differently(old: Inputs, new: Inputs) -> bool:

@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from attention_viewer.areas.shapes import Area
+from attention_viewer.files import Blob
 from attention_viewer.gaze.options import GazeOptions
-from attention_viewer.labels import Area, Blob, LabelSet
-from attention_viewer.labels.points import Pixels
-from attention_viewer.render.look import Look
+from attention_viewer.regions.labels import LabelSet, Pixels
+from attention_viewer.render.style import Style
 from attention_viewer.settings import FITTED_NAMES, Settings
 from attention_viewer.sources.colour import AUTO
 
@@ -79,7 +80,7 @@ class Document(Struct, frozen=True):
     settings: Settings = field(default_factory=Settings)
     other_settings: tuple[Settings, ...] = ()
     """Those last used with each other front end, so that a look at one loses no tuning."""
-    look: Look = Look()
+    style: Style = field(default=Style(), name="look")
     backdrop: Annotated[str, Meta(pattern="^(auto|#[0-9a-f]{6})$")] = AUTO
     gaze_options: GazeOptions = field(default_factory=GazeOptions)
     showing: Media | None = None

@@ -13,10 +13,10 @@ import msgspec
 from msgspec.structs import replace
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.files import PathLike, replacing
-from attention_viewer.labels import Blob
+from attention_viewer.files import Blob, PathLike, replacing
 from attention_viewer.project.document import Document, Media
 from attention_viewer.project.media import REMOTE, is_path
+from attention_viewer.settings import Settings
 from attention_viewer.sources import file_of, is_stream, locate, redacted
 from attention_viewer.sources.locations import host_of
 
@@ -33,7 +33,7 @@ class _Index(msgspec.Struct):
     version: int
     project: msgspec.Raw
     relative: dict[str, str] = {}
-    """Each media path as seen from the project's folder, so that the folder can move."""
+    """Each path of media or a model as seen from the project's folder, so that the folder can move."""
 
 
 def write_document(document: Document, path: Path) -> None:
@@ -75,7 +75,14 @@ def read_document(path: PathLike) -> Document:
         relative = _unescaped(index.relative.get(media.location, ""))
         return replace(media, location=_resolved(_unescaped(media.location), relative, folder))
 
-    return _each_medium(document, found)
+    def with_model_found(settings: Settings) -> Settings:
+        file = settings.front_end.file
+        return settings.moved(_resolved(file, index.relative.get(file, ""), folder)) if file else settings
+
+    others = tuple(map(with_model_found, document.other_settings))
+    return replace(
+        _each_medium(document, found), settings=with_model_found(document.settings), other_settings=others
+    )
 
 
 def _each_medium(document: Document, change: Callable[[Media], Media]) -> Document:
@@ -132,10 +139,11 @@ def _all_media(document: Document) -> list[Media]:
 
 
 def _relative_paths(document: Document, folder: Path) -> dict[str, str]:
+    models = (each.front_end.file for each in (document.settings, *document.other_settings))
     return {
-        _escaped(media.location): _escaped(os.path.relpath(media.location, folder).replace(os.sep, "/"))
-        for media in _all_media(document)
-        if is_path(media.location) and Path(media.location).drive == folder.drive
+        _escaped(path): _escaped(os.path.relpath(path, folder).replace(os.sep, "/"))
+        for path in (*(media.location for media in _all_media(document)), *filter(None, models))
+        if is_path(path) and Path(path).drive == folder.drive
     }
 
 

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from attention_viewer.arrays import Size
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike, as_cell, replacing
-from attention_viewer.labels import FrameLabels, LabelSet, Origin, Point
 from attention_viewer.project.document import Document, Media, new_id
 from attention_viewer.project.media import open_media
 from attention_viewer.project.project import Project
+from attention_viewer.regions.labels import FrameLabels, LabelSet, Origin, Point
 from attention_viewer.sources import DEMO, locate
 from attention_viewer.tables import Table, name_key, read_table
 

@@ -8,7 +8,7 @@ from attention_viewer.files import fingerprint_of
 from attention_viewer.project.document import STORED, Document, Media
 from attention_viewer.sources import Source, decode_image, file_of, kind_of, open_source
 from attention_viewer.sources.colour import AUTO
-from attention_viewer.sources.photos import Picture
+from attention_viewer.sources.photos import Still
 
 REMOTE = "remote:"
 """Marks a path on a network share that a project file named. It is not touched until the user relinks it."""
@@ -45,7 +45,7 @@ def troubled_media(document: Document) -> list[tuple[Media, str]]:
 def open_media(media: Media, backdrop: str = AUTO) -> Source:
     """Open a file or a stored picture. A project never opens a camera or a stream by itself."""
     if media.picture:
-        return Picture(media.name, decode_image(media.picture.data, media.name), media.location)
+        return Still(media.name, decode_image(media.picture.data, media.name), media.location)
     if is_live(media.location):
         raise AttentionViewerError(f"{media.name} is live. Open it in the window.")
     if trouble := trouble_with(media):

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from attention_viewer.files import readable
-from attention_viewer.labels import Blob
+from attention_viewer.files import Blob, readable
 from attention_viewer.project.document import Document, Media, Work, new_id
 from attention_viewer.project.media import fingerprint
 

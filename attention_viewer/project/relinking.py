@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from attention_viewer.arrays import Size
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.labels import Blob, FrameLabels, LabelSet
+from attention_viewer.files import Blob
 from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.project.document import Document, Media, Work
 from attention_viewer.project.media import fingerprint, is_path, trouble_with, troubled_media
 from attention_viewer.project.project import Project
+from attention_viewer.regions.labels import FrameLabels, LabelSet
 from attention_viewer.sources import locate, open_source
 from attention_viewer.sources.locations import page_location, split_page
 

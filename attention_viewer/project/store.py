@@ -9,11 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.files import remove_abandoned, stamp_of
+from attention_viewer.files import remove_abandoned, stamp_of, user_folder
 from attention_viewer.project.backups import Backups
 from attention_viewer.project.document import Document, new_id
 from attention_viewer.project.file import SUFFIX, write_document
-from attention_viewer.project.folders import user_folder
 
 
 class InUse(AttentionViewerError):

@@ -1,8 +1,8 @@
 """The click-trained region classifier. numba and ONNX Runtime load only when it is first used."""
 
 from attention_viewer.regions.classifier import RegionClassifier
+from attention_viewer.regions.features import ClassifierOptions
 from attention_viewer.regions.objects import FoundObject, cut_out, find_objects, match_score
-from attention_viewer.regions.options import ClassifierOptions
 from attention_viewer.regions.trainer import LabelledFrame, Trainer, Training, warm_up
 
 __all__ = [

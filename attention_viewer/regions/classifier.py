@@ -1,4 +1,4 @@
-"""The public face of the region classifier."""
+"""The region classifier as the API offers it: fit, predict, save and load."""
 
 from collections.abc import Iterable
 from numbers import Integral, Real
@@ -7,21 +7,43 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
-from attention_viewer.errors import AttentionViewerError
+from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.files import PathLike, read_bytes, replacing
 from attention_viewer.parallel import no_progress
 from attention_viewer.regions import storage
-from attention_viewer.regions.features import feature_set
-from attention_viewer.regions.model import Lesson, Model, learn, require_both_kinds
+from attention_viewer.regions.features import ClassifierOptions
+from attention_viewer.regions.model import (
+    LabelledFeatures,
+    TrainedModel,
+    feature_set,
+    learn,
+    require_both_kinds,
+)
 from attention_viewer.regions.objects import at_size
-from attention_viewer.regions.options import ClassifierOptions
 
 _DEFAULTS = ClassifierOptions()
 
 
 class RegionClassifier:
-    """Learns from important and saccade points which regions matter. Once trained, threads may share it."""
+    """Learns from important and saccade points which regions matter. Once trained, threads may share it.
 
+    Args:
+        features: "deep", from a pretrained network, or "histogram", the paper's.
+        seed: Decides the network's starting weights.
+        patch_size, bins: The histograms' window in pixels, and their number of bins.
+        slope: The steepness α of the network's sigmoid.
+
+    Raises:
+        AttentionViewerError: For a bad option, image or point, or for use before `fit`.
+
+    Example:
+        >>> image = open_source("demo")[0].image
+        >>> classifier = RegionClassifier().fit([(image, [(1120, 320)], [(300, 250), (700, 650)])])
+        >>> bool(classifier.mask(image)[320, 1120])
+        True
+    """
+
+    @public
     def __init__(
         self,
         features: str = _DEFAULTS.features,
@@ -37,11 +59,11 @@ class RegionClassifier:
         self.seed: int = int(seed)
         self.threshold: float = 0.5
         """The probability above which a pixel is in the mask. It is saved with the classifier."""
-        self._model: Model | None = None
+        self._model: TrainedModel | None = None
 
     @classmethod
     def from_model(
-        cls, options: ClassifierOptions, seed: int, model: Model, threshold: float = 0.5
+        cls, options: ClassifierOptions, seed: int, model: TrainedModel, threshold: float = 0.5
     ) -> "RegionClassifier":
         classifier = cls(seed=seed)
         classifier.options, classifier._model, classifier.threshold = options, model, threshold
@@ -52,27 +74,30 @@ class RegionClassifier:
         return self.from_model(self.options, self.seed, self.model, _checked_threshold(threshold))
 
     @property
-    def model(self) -> Model:
+    def model(self) -> TrainedModel:
         if self._model is None:
             raise AttentionViewerError("The classifier is not trained yet. Call fit() first.")
         return self._model
 
+    @public
     def fit(self, examples: Iterable[tuple[Image, ArrayLike, ArrayLike]]) -> "RegionClassifier":
         """Train afresh on (image, important points, saccade points) tuples. Points are (k, 2), x then y."""
-        lessons = [lesson for example in examples if (lesson := self._lesson(example))]
-        require_both_kinds([lesson.marks.important for lesson in lessons])
-        self._model, _ = learn(self.options, lessons, self.seed, no_progress)
+        labelled_frames = [labelled for example in examples if (labelled := self._labelled(example))]
+        require_both_kinds([labelled.marks.important for labelled in labelled_frames])
+        self._model, _ = learn(self.options, labelled_frames, self.seed, no_progress)
         return self
 
     def probability_map(self, image: Image) -> Array:
         """float32, 0 to 1, over the whole frame, at a bounded working resolution."""
-        return self.model.probability(feature_set(self.options).scene(checked_image(image)))
+        return self.model.probability(feature_set(self.options).describe(checked_image(image)))
 
+    @public
     def predict(self, image: Image) -> Array:
         """float32 (height, width), 0 to 1."""
         image = checked_image(image)
         return at_size(self.probability_map(image), size_of(image))
 
+    @public
     def mask(self, image: Image, threshold: float | None = None) -> Array:
         """bool (height, width). The default threshold is the classifier's own."""
         return self.predict(image) > _checked_threshold(self.threshold if threshold is None else threshold)
@@ -92,7 +117,7 @@ class RegionClassifier:
     def load(cls, path: PathLike) -> "RegionClassifier":
         return cls.from_model(*storage.decode(read_bytes(path, storage.SIZE_LIMIT), str(path)))
 
-    def _lesson(self, example: tuple[Image, ArrayLike, ArrayLike]) -> Lesson | None:
+    def _labelled(self, example: tuple[Image, ArrayLike, ArrayLike]) -> LabelledFeatures | None:
         if not isinstance(example, tuple | list) or len(example) != 3:
             raise AttentionViewerError("fit() takes a list of (image, important points, saccade points).")
         image = checked_image(example[0])
@@ -101,8 +126,8 @@ class RegionClassifier:
         points = np.concatenate([important, _checked_points(example[2], "saccade", size)])
         if not len(points):
             return None
-        scene = feature_set(self.options).scene(image)
-        return Lesson.of(scene, size, points, np.arange(len(points)) < len(important))
+        described = feature_set(self.options).describe(image)
+        return LabelledFeatures.of(described, size, points, np.arange(len(points)) < len(important))
 
 
 def _checked_threshold(threshold: float) -> float:

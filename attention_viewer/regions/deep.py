@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, resized, size_of
-from attention_viewer.networks.runtime import load_network
+from attention_viewer.networks import load_network
 from attention_viewer.regions.edges import colour_pyramid, snapped
 from attention_viewer.regions.features import Marks
 from attention_viewer.regions.network import Network, Recipe
@@ -36,7 +36,7 @@ class DeepFeatures:
     """Stands for the weights and for everything in this file that shapes the network's input."""
     recipe = Recipe(inputs=160, hidden=12, steps=50, rate=0.05, decay=0.02, prior=0.15, guesses=0.85)
 
-    def scene(self, image: Image) -> "DeepScene":
+    def describe(self, image: Image) -> "DeepImage":
         view = resized(image, _input_size(size_of(image)))
         outputs = load_network("regions").run(list(_LENGTHS), {"image": view})
         for output, length in zip(outputs, _LENGTHS.values(), strict=True):
@@ -46,11 +46,11 @@ class DeepFeatures:
         colours = np.concatenate([np.cos(phases), np.sin(phases)], axis=1)
         colours *= _COLOUR_LENGTH / math.sqrt(phases.shape[1])
         by_cell = colours.reshape(*pyramid[0].shape[1:], -1)
-        return DeepScene(np.concatenate(outputs, axis=2), by_cell, pyramid, 1 + zlib.crc32(view.data))
+        return DeepImage(np.concatenate(outputs, axis=2), by_cell, pyramid, 1 + zlib.crc32(view.data))
 
 
 @dataclass(frozen=True, eq=False)
-class DeepScene:
+class DeepImage:
     """The network runs on cells of 4×4 input pixels. Descriptions are on a grid half as fine."""
 
     descriptions: Array

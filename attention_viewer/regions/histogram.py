@@ -7,9 +7,8 @@ import numpy as np
 from numba import njit
 
 from attention_viewer.arrays import Array, Image, shrunk, size_of
-from attention_viewer.regions.features import REPEATABLE_MATH, Marks
+from attention_viewer.regions.features import REPEATABLE_MATH, ClassifierOptions, Marks
 from attention_viewer.regions.network import Network, Recipe
-from attention_viewer.regions.options import ClassifierOptions
 
 _WORKING_BOUNDS = (640, 640)
 _LANES = 4
@@ -24,16 +23,16 @@ class HistogramFeatures:
         inputs = 3 * options.bins
         self.recipe = Recipe(inputs, hidden=inputs // 2, steps=200, rate=0.1, decay=1e-3)
 
-    def scene(self, image: Image) -> "HistogramScene":
+    def describe(self, image: Image) -> "HistogramImage":
         edge = self._options.patch_size // 2
         padded = cv2.copyMakeBorder(
             shrunk(image, _WORKING_BOUNDS), edge, edge, edge, edge, cv2.BORDER_REFLECT
         )
-        return HistogramScene(padded, self._options.patch_size, self._options.bins)
+        return HistogramImage(padded, self._options.patch_size, self._options.bins)
 
 
 @dataclass(frozen=True, eq=False)
-class HistogramScene:
+class HistogramImage:
     """The image at the working size, with a mirrored margin of half a patch."""
 
     pixels: Array

@@ -9,9 +9,8 @@ import numpy as np
 from attention_viewer.arrays import Array, Size
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.parallel import Progress, part_of
-from attention_viewer.regions.features import Marks, Scene, feature_set
+from attention_viewer.regions.features import ClassifierOptions, FeatureSet, ImageFeatures, Marks
 from attention_viewer.regions.network import Examples, Network, balanced_weights, train_network
-from attention_viewer.regions.options import ClassifierOptions
 
 _FEW_POINTS = 20
 _SURE = 0.75
@@ -19,7 +18,7 @@ _MOST_GUESSES = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class LabelledFeatures:
     """All that training needs of one frame: its marks, the features at them, and some from elsewhere."""
 
     fingerprint: int
@@ -28,24 +27,34 @@ class Lesson:
     context: Array
 
     @classmethod
-    def of(cls, scene: Scene, size: Size, points: Array, important: Array) -> "Lesson":
+    def of(cls, described: ImageFeatures, size: Size, points: Array, important: Array) -> "LabelledFeatures":
         marks = Marks.in_frame(points, important, size)
-        return cls(scene.fingerprint, marks, scene.features_at(marks), scene.context())
+        return cls(described.fingerprint, marks, described.features_at(marks), described.context())
 
-    def only(self, kept: Array) -> "Lesson":
+    def only(self, kept: Array) -> "LabelledFeatures":
         marks = Marks(self.marks.places[kept], self.marks.important[kept])
         return replace(self, marks=marks, features=self.features[kept])
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class TrainedModel:
     """Never changed, so threads may share it. `marks` holds each labelled image's points by fingerprint."""
 
     network: Network
     marks: Mapping[int, Marks]
 
-    def probability(self, scene: Scene) -> Array:
-        return scene.probability(self.network, self.marks.get(scene.fingerprint))
+    def probability(self, described: ImageFeatures) -> Array:
+        return described.probability(self.network, self.marks.get(described.fingerprint))
+
+
+def feature_set(options: ClassifierOptions) -> FeatureSet:
+    if options.features == "histogram":
+        from attention_viewer.regions.histogram import HistogramFeatures
+
+        return HistogramFeatures(options)
+    from attention_viewer.regions.deep import DeepFeatures
+
+    return DeepFeatures()
 
 
 def require_both_kinds(important: Sequence[Array]) -> None:
@@ -60,11 +69,11 @@ def require_both_kinds(important: Sequence[Array]) -> None:
 
 
 def learn(
-    options: ClassifierOptions, lessons: Sequence[Lesson], seed: int, progress: Progress
-) -> tuple[Model, Array]:
-    """The model and its loss at each step. The lessons hold both kinds of point."""
-    features = np.concatenate([lesson.features for lesson in lessons])
-    important = np.concatenate([lesson.marks.important for lesson in lessons])
+    options: ClassifierOptions, labelled_frames: Sequence[LabelledFeatures], seed: int, progress: Progress
+) -> tuple[TrainedModel, Array]:
+    """The model and its loss at each step. The frames hold both kinds of point."""
+    features = np.concatenate([labelled.features for labelled in labelled_frames])
+    important = np.concatenate([labelled.marks.important for labelled in labelled_frames])
     recipe = feature_set(options).recipe
     # More points bear a more detailed rule.
     recipe = replace(recipe, decay=recipe.decay * min(max(_FEW_POINTS / len(important), 0.01), 1) ** 0.5)
@@ -73,11 +82,11 @@ def learn(
     prior = _examples(np.zeros_like(features[:1]), np.zeros(1, bool), 2 * recipe.prior)
     examples = _joined(labels, prior)
     network, losses = train_network(recipe, options.slope, examples, random, part_of(progress, 0, rounds))
-    if recipe.guesses and (guesses := _guesses(network, lessons, recipe.guesses)):
+    if recipe.guesses and (guesses := _guesses(network, labelled_frames, recipe.guesses)):
         examples = _joined(_examples(features, important, 1 - recipe.guesses), guesses, prior)
         network, more = train_network(recipe, options.slope, examples, random, part_of(progress, 1, rounds))
         losses = np.concatenate([losses, more])
-    return Model(network, _marks_by_fingerprint(lessons)), losses
+    return TrainedModel(network, _marks_by_fingerprint(labelled_frames)), losses
 
 
 def _examples(features: Array, important: Array, weight: float) -> Examples:
@@ -89,10 +98,10 @@ def _joined(*parts: Examples) -> Examples:
     return features, targets, weights
 
 
-def _guesses(network: Network, lessons: Sequence[Lesson], weight: float) -> Examples | None:
+def _guesses(network: Network, labelled_frames: Sequence[LabelledFeatures], weight: float) -> Examples | None:
     """The places that the network is sure of. Clicks gather at hard edges; these show what is typical."""
-    step = 1 + sum(len(lesson.context) for lesson in lessons) // _MOST_GUESSES
-    rows = [lesson.context[index % step :: step] for index, lesson in enumerate(lessons)]
+    step = 1 + sum(len(labelled.context) for labelled in labelled_frames) // _MOST_GUESSES
+    rows = [labelled.context[index % step :: step] for index, labelled in enumerate(labelled_frames)]
     context = np.concatenate(rows, dtype=np.float32)
     probability = network.probability(context)
     sure = np.maximum(probability, 1 - probability) > _SURE
@@ -100,11 +109,11 @@ def _guesses(network: Network, lessons: Sequence[Lesson], weight: float) -> Exam
     return _examples(context[sure], important, weight) if important.any() and not important.all() else None
 
 
-def _marks_by_fingerprint(lessons: Sequence[Lesson]) -> dict[int, Marks]:
+def _marks_by_fingerprint(labelled_frames: Sequence[LabelledFeatures]) -> dict[int, Marks]:
     """Two frames may show the very same picture."""
     groups = defaultdict(list)
-    for lesson in lessons:
-        groups[lesson.fingerprint].append((lesson.marks.places, lesson.marks.important))
+    for labelled in labelled_frames:
+        groups[labelled.fingerprint].append((labelled.marks.places, labelled.marks.important))
     return {
         key: Marks(*map(np.concatenate, zip(*group, strict=True))) for key, group in groups.items() if key
     }

@@ -7,10 +7,9 @@ import numpy as np
 
 from attention_viewer.arrays import Array
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.regions.features import Marks, feature_set
-from attention_viewer.regions.model import Model
+from attention_viewer.regions.features import ClassifierOptions, Marks
+from attention_viewer.regions.model import TrainedModel, feature_set
 from attention_viewer.regions.network import Network
-from attention_viewer.regions.options import ClassifierOptions
 
 SIZE_LIMIT = 100_000_000
 _FORMAT = "attention-viewer classifier"
@@ -39,7 +38,7 @@ class _File(_Header):
     """Version 1 has none."""
 
 
-def encode(options: ClassifierOptions, seed: int, model: Model, threshold: float) -> bytes:
+def encode(options: ClassifierOptions, seed: int, model: TrainedModel, threshold: float) -> bytes:
     frames = [
         _Frame(fingerprint, _packed(marks.places[marks.important]), _packed(marks.places[~marks.important]))
         for fingerprint, marks in model.marks.items()
@@ -50,7 +49,7 @@ def encode(options: ClassifierOptions, seed: int, model: Model, threshold: float
     )
 
 
-def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model, float]:
+def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, TrainedModel, float]:
     """The options, the seed, the model and the threshold. `name` is what messages call the data."""
     try:
         header = msgspec.json.decode(data, type=_Header)
@@ -75,13 +74,13 @@ def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, Model, float
     return file.options, file.seed, model, file.threshold
 
 
-def _model(file: _File) -> Model:
+def _model(file: _File) -> TrainedModel:
     recipe = feature_set(file.options).recipe
     parameters = _unpacked(file.parameters, -_LARGEST_PARAMETER, _LARGEST_PARAMETER)
     if len(parameters) != Network.parameter_count(recipe.inputs, recipe.hidden):
         raise ValueError("the network has the wrong number of weights")
     network = Network(recipe.inputs, recipe.hidden, file.options.slope, parameters)
-    return Model(network, {frame.fingerprint: _marks(frame) for frame in file.frames})
+    return TrainedModel(network, {frame.fingerprint: _marks(frame) for frame in file.frames})
 
 
 def _marks(frame: _Frame) -> Marks:

@@ -1,19 +1,17 @@
 """Retraining after every edit. Features are kept, so that a click costs only training."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache, cachedmethod
 
 from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
 from attention_viewer.parallel import Progress, no_progress, part_of
 from attention_viewer.regions.classifier import RegionClassifier
-from attention_viewer.regions.features import Scene, feature_set
-from attention_viewer.regions.model import Lesson, learn, require_both_kinds
-from attention_viewer.regions.options import ClassifierOptions
-from attention_viewer.regions.validation import held_out_accuracy
+from attention_viewer.regions.features import ClassifierOptions, ImageFeatures
+from attention_viewer.regions.model import LabelledFeatures, feature_set, learn, require_both_kinds
 
 CACHE_BYTES = 100_000_000
 
@@ -49,17 +47,23 @@ class Trainer:
         self.options = options
         self.seed = seed
         self._lock = threading.Lock()
-        self._scenes: OrderedDict[Hashable, tuple[Scene, Size]] = OrderedDict()
-        # Lessons are small and outlive their scenes, so only an edited frame is ever loaded again.
-        self._lessons: dict[Hashable, tuple[bytes, Lesson]] = {}
+        self._descriptions = LRUCache[Hashable, tuple[ImageFeatures, Size]](
+            CACHE_BYTES, lambda entry: entry[0].nbytes
+        )
+        # The features at points are small and are all kept, so only an edited frame is loaded again.
+        self._labelled_by_key: dict[Hashable, tuple[bytes, LabelledFeatures]] = {}
 
     def train(self, frames: Sequence[LabelledFrame], progress: Progress = no_progress) -> Training:
         require_both_kinds([np.asarray(frame.important, bool) for frame in frames])
-        lessons = self._lessons_of(frames, part_of(progress, 0, 2))
-        model, losses = learn(self.options, list(lessons.values()), self.seed, part_of(progress, 1, 2))
+        labelled_frames = self._features_of(frames, part_of(progress, 0, 2))
+        model, losses = learn(
+            self.options, list(labelled_frames.values()), self.seed, part_of(progress, 1, 2)
+        )
         disagreeing = [np.zeros(0, bool)] * len(frames)
-        for index, lesson in lessons.items():
-            disagreeing[index] = (model.network.probability(lesson.features) > 0.5) != lesson.marks.important
+        for index, labelled in labelled_frames.items():
+            disagreeing[index] = (
+                model.network.probability(labelled.features) > 0.5
+            ) != labelled.marks.important
         progress(1)
         return Training(RegionClassifier.from_model(self.options, self.seed, model), losses, disagreeing)
 
@@ -67,55 +71,49 @@ class Trainer:
         """`classifier.probability_map(image)`, from the features kept for that frame."""
         if classifier.options != self.options:
             return classifier.probability_map(image)
-        return classifier.model.probability(self._scene(key, lambda: image)[0])
+        return classifier.model.probability(self._described(key, lambda: image)[0])
 
     def held_out_accuracy(
         self, frames: Sequence[LabelledFrame], progress: Progress = no_progress
     ) -> float | None:
         """Balanced accuracy on frames or strokes left out of training, or None while there are too few."""
-        lessons = self._lessons_of(frames, part_of(progress, 0, 2))
-        strokes = [np.asarray(frames[index].strokes) for index in lessons]
-        scored = [np.asarray(frames[index].scored, bool) for index in lessons]
+        labelled_frames = self._features_of(frames, part_of(progress, 0, 2))
+        strokes = [np.asarray(frames[index].strokes) for index in labelled_frames]
+        scored = [np.asarray(frames[index].scored, bool) for index in labelled_frames]
         return held_out_accuracy(
-            self.options, list(lessons.values()), strokes, scored, self.seed, part_of(progress, 1, 2)
+            self.options, list(labelled_frames.values()), strokes, scored, self.seed, part_of(progress, 1, 2)
         )
 
-    def _lessons_of(self, frames: Sequence[LabelledFrame], progress: Progress) -> dict[int, Lesson]:
+    def _features_of(
+        self, frames: Sequence[LabelledFrame], progress: Progress
+    ) -> dict[int, LabelledFeatures]:
         """By the frame's position. A frame without points has none."""
-        lessons = {}
+        labelled_frames = {}
         for index, frame in enumerate(frames):
             progress(index / len(frames))
             if len(frame.points):
-                lessons[index] = self._lesson(frame)
+                labelled_frames[index] = self._labelled(frame)
         with self._lock:
-            for key in self._lessons.keys() - {frame.key for frame in frames}:
-                del self._lessons[key]
-        return lessons
+            for key in self._labelled_by_key.keys() - {frame.key for frame in frames}:
+                del self._labelled_by_key[key]
+        return labelled_frames
 
-    def _lesson(self, frame: LabelledFrame) -> Lesson:
+    def _labelled(self, frame: LabelledFrame) -> LabelledFeatures:
         points, important = np.asarray(frame.points, np.float64), np.array(frame.important, bool)
         labels = points.tobytes() + important.tobytes()
         with self._lock:
-            known = self._lessons.get(frame.key)
+            known = self._labelled_by_key.get(frame.key)
         if known and known[0] == labels:
             return known[1]
-        lesson = Lesson.of(*self._scene(frame.key, frame.load), points, important)
+        labelled = LabelledFeatures.of(*self._described(frame.key, frame.load), points, important)
         with self._lock:
-            self._lessons[frame.key] = labels, lesson
-        return lesson
+            self._labelled_by_key[frame.key] = labels, labelled
+        return labelled
 
-    def _scene(self, key: Hashable, load: Callable[[], Image]) -> tuple[Scene, Size]:
-        with self._lock:
-            if key in self._scenes:
-                self._scenes.move_to_end(key)
-                return self._scenes[key]
+    @cachedmethod(lambda self: self._descriptions, lambda self, key, load: key, lambda self: self._lock)
+    def _described(self, key: Hashable, load: Callable[[], Image]) -> tuple[ImageFeatures, Size]:
         image = checked_image(load())
-        entry = feature_set(self.options).scene(image), size_of(image)
-        with self._lock:
-            self._scenes[key] = entry
-            while sum(scene.nbytes for scene, _ in self._scenes.values()) > CACHE_BYTES:
-                self._scenes.popitem(last=False)
-        return entry
+        return feature_set(self.options).describe(image), size_of(image)
 
 
 def warm_up(options: ClassifierOptions) -> None:
@@ -123,3 +121,54 @@ def warm_up(options: ClassifierOptions) -> None:
     image = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
     classifier = RegionClassifier(options.features).fit([(image, [(10, 10)], [(50, 40)])])
     classifier.probability_map(image)
+
+
+_FOLDS = 4
+
+
+def held_out_accuracy(
+    options: ClassifierOptions,
+    labelled_frames: Sequence[LabelledFeatures],
+    strokes: Sequence[Array],
+    scored: Sequence[Array],
+    seed: int,
+    progress: Progress,
+) -> float | None:
+    """Cross-validated balanced accuracy. Neighbouring patches overlap, so whole groups are held out."""
+    if not labelled_frames:
+        return None
+    important = np.concatenate([labelled.marks.important for labelled in labelled_frames])
+    counted = np.concatenate(scored)
+    lengths = [len(numbers) for numbers in strokes]
+    by_frame = np.repeat(np.arange(len(labelled_frames)), lengths)
+    by_stroke = np.unique(np.c_[by_frame, np.concatenate(strokes)], axis=0, return_inverse=True)[1].ravel()
+    for groups in (by_frame, by_stroke):
+        folds = _folds(groups, important, counted)
+        if folds is not None:
+            break
+    else:
+        return None
+    features = np.concatenate([labelled.features for labelled in labelled_frames])
+    right = np.zeros(len(important), bool)
+    for fold in np.unique(folds[counted]):
+        held = folds == fold
+        kept = np.split(~held, np.cumsum(lengths)[:-1])
+        rest = [
+            labelled.only(keep) for labelled, keep in zip(labelled_frames, kept, strict=True) if keep.any()
+        ]
+        model, _ = learn(options, rest, seed, part_of(progress, int(fold), _FOLDS))
+        right[held] = (model.network.probability(features[held]) > 0.5) == important[held]
+    return float(right[counted & important].mean() + right[counted & ~important].mean()) / 2
+
+
+def _folds(groups: Array, important: Array, counted: Array) -> Array | None:
+    """Each point's fold, or None unless both kinds are scored and every fold leaves both to learn from."""
+    if len(np.unique(important[counted])) < 2:
+        return None
+    has_important, has_saccade = (np.bincount(groups, kind) > 0 for kind in (important, ~important))
+    # Dealing the groups in this order spreads each kind over the folds.
+    order = np.argsort(has_saccade.astype(int) - has_important, kind="stable")
+    folds = (np.argsort(order) % _FOLDS)[groups]
+    if any(len(np.unique(important[folds != fold])) < 2 for fold in np.unique(folds[counted])):
+        return None
+    return folds

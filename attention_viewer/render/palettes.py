@@ -9,6 +9,13 @@ from attention_viewer.arrays import Array
 
 Colour = tuple[int, int, int]
 
+_COLOUR_MAPS = {
+    "inferno": cv2.COLORMAP_INFERNO,
+    "viridis": cv2.COLORMAP_VIRIDIS,
+    "plasma": cv2.COLORMAP_PLASMA,
+    "cividis": cv2.COLORMAP_CIVIDIS,
+    "turbo": cv2.COLORMAP_TURBO,
+}
 _LEVELS = np.linspace(0, 1, 256)
 
 
@@ -16,7 +23,7 @@ _LEVELS = np.linspace(0, 1, 256)
 def colours(name: str) -> Array:
     """A perceptual colour map, uint8 (256, 3)."""
     ramp = np.arange(256, dtype=np.uint8)[:, None]
-    return cv2.applyColorMap(ramp, getattr(cv2, f"COLORMAP_{name.upper()}"))[:, 0, ::-1]
+    return cv2.applyColorMap(ramp, _COLOUR_MAPS[name])[:, 0, ::-1]
 
 
 @lru_cache(16)

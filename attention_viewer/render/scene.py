@@ -1,30 +1,17 @@
 """Everything that is drawn for one frame."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from attention_viewer.areas.placement import PlacedArea
+from attention_viewer.areas.totals import GazeSample
 from attention_viewer.arrays import Array
-from attention_viewer.labels import Area
+from attention_viewer.attention.result import AttentionResult
 from attention_viewer.regions import FoundObject
 from attention_viewer.sources import Frame
+from attention_viewer.units import TICK
 
-if TYPE_CHECKING:  # The model loads numba, which the first picture must not wait for.
-    from attention_viewer.attention import AttentionResult
-
-
-@dataclass(frozen=True, eq=False)
-class PlacedArea:
-    """An area as it lies on one frame."""
-
-    area: Area
-    outlines: list[Array]
-    """Closed polygons in fractions of the frame. A region whose object is out of sight has none."""
-    mask: Array
-    """uint8, 1 inside, over the whole frame on a grid finer than the density's."""
-    size: float
-    """The share of the frame that it covers."""
-    share: float
-    """Its share of the predicted attention."""
+TRAIL_VIEWERS = 4
+"""How many viewers leave a trail."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +28,6 @@ class RecordedGaze:
     density: Array
     subjects: list[str]
     """Everyone who saw this stimulus."""
-    nss: float | None
-    """The prediction's score against these points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +35,7 @@ class Scene:
     """A result carries its frame, so picture and overlay cannot drift apart."""
 
     frame: Frame
-    attention: "AttentionResult | None" = None
+    attention: AttentionResult | None = None
     trails: Array | None = None
     """(steps, viewers, 2): a few viewers' recent gaze points."""
     summed: Array | None = None
@@ -60,6 +45,23 @@ class Scene:
     gaze: RecordedGaze | None = None
     top_down: float = 0.0
     """How strongly taught regions were weighted in."""
+    held: float = 0.0
+    """How long the frame had been on screen already."""
+    seconds: float = 0.0
+    """The media time for which this scene counts in totals."""
+    ticks: tuple[GazeSample, ...] = ()
+    """The simulated viewers at each tick of that time."""
+
+    @property
+    def is_photo(self) -> bool:
+        return self.attention is not None and self.attention.scanpaths is not None
+
+    @property
+    def time(self) -> float:
+        """Seconds into the clip, or into a photo's viewing."""
+        if self.attention and self.attention.scanpaths is not None:
+            return (len(self.attention.scanpaths) - 1) * TICK
+        return self.frame.time + self.held
 
     @property
     def location(self) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Size, fitted, resized, size_of
 from attention_viewer.render import palettes
-from attention_viewer.render.look import Look
 from attention_viewer.render.scene import Scene
+from attention_viewer.render.style import Style
 from attention_viewer.render.surface import Surface, View
 
 
@@ -24,7 +24,7 @@ def stage_maps(scene: Scene) -> dict[str, Array]:
     }
 
 
-def render_stages(scene: Scene, look: Look, size: Size, unit: float) -> Array:
+def render_stages(scene: Scene, style: Style, size: Size, unit: float) -> Array:
     """Four bytes to a pixel, like `render_padded`."""
     surface = Surface(np.full((1, 1, 3), (13, 15, 19), np.uint8), View(size=size, unit=unit))
     stages = {"Input": scene.frame.image} | stage_maps(scene)
@@ -42,13 +42,13 @@ def render_stages(scene: Scene, look: Look, size: Size, unit: float) -> Array:
         x, y = left + number % columns * (width + gap), top + number // columns * (height + header) + header
         slot = surface.pixels[max(y, 0) : y + height, max(x, 0) : x + width, :3]
         if slot.shape[:2] == (height, width):
-            slot[:] = _tile(values, (width, height), look)
+            slot[:] = _tile(values, (width, height), style)
             surface.text(title, x, y - header * 0.42, (200, 206, 218))
     return surface.pixels
 
 
-def _tile(values: Array, size: Size, look: Look) -> Array:
+def _tile(values: Array, size: Size, style: Style) -> Array:
     if values.ndim == 3:
         return resized(values, size)
     levels = cv2.convertScaleAbs(values - values.min(), alpha=255 / max(float(np.ptp(values)), 1e-4))
-    return cv2.resize(palettes.colours(look.colour_map)[levels], size, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(palettes.colours(style.colour_map)[levels], size, interpolation=cv2.INTER_LINEAR)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from attention_viewer.arrays import Image, checked_image
-from attention_viewer.errors import AttentionViewerError
+from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.files import PathLike
 from attention_viewer.sources.animation import Animation
 from attention_viewer.sources.camera import Camera, ask_permission
@@ -16,7 +16,7 @@ from attention_viewer.sources.colour import AUTO, checked_backdrop
 from attention_viewer.sources.demo import DEMO, Demo
 from attention_viewer.sources.images import NotAnImage, read_header
 from attention_viewer.sources.locations import file_of, is_camera, is_stream
-from attention_viewer.sources.photos import Picture, open_folder, open_still
+from attention_viewer.sources.photos import Still, open_folder, open_still
 from attention_viewer.sources.source import Source, SourceOptions
 
 
@@ -89,6 +89,7 @@ def kind_of(location: str) -> SourceKind:
     return next((kind for kind in KINDS if kind.matches(location)), _PATH)
 
 
+@public
 def open_source(
     location: PathLike | Image, sequence_fps: float | None = None, *, backdrop: str = AUTO
 ) -> Source:
@@ -110,7 +111,7 @@ def open_source(
     """
     options = SourceOptions(sequence_fps, checked_backdrop(backdrop))
     if isinstance(location, np.ndarray):
-        return Picture("Picture", checked_image(location))
+        return Still("Picture", checked_image(location))
     if not isinstance(location, str | os.PathLike) or location == "":
         raise AttentionViewerError(f"A source is a path, a URL, a camera or an image, not {location!r}.")
     kind = kind_of(location) if isinstance(location, str) else _PATH

@@ -108,7 +108,7 @@ def open_still(location: str, options: SourceOptions) -> SeekableSource:
     stamp = stamp_of(file)
     with opened_page(location) as opened:
         image, is_transparent = decode(opened, options.backdrop)
-    picture = Picture(name_of(location), image, location)
+    picture = Still(name_of(location), image, location)
     picture.is_transparent, picture.stamps[file_of(location)] = is_transparent, stamp
     return picture
 
@@ -166,7 +166,7 @@ class Photos(SeekableSource):
         return twin
 
 
-class Picture(SeekableSource):
+class Still(SeekableSource):
     """One decoded image, such as a photo or a pasted screenshot."""
 
     is_still = True
@@ -184,7 +184,7 @@ class Picture(SeekableSource):
         image.flags.writeable = image.flags.owndata
         return Frame(0, 0.0, image, self.name, self.ref(0))
 
-    def reopen(self) -> "Picture":
+    def reopen(self) -> "Still":
         return self
 
 

@@ -16,7 +16,7 @@ from attention_viewer.parallel import cores
 from attention_viewer.sources.colour import AUTO
 from attention_viewer.sources.ffmpeg import DEMUX_ERRORS, FrameConverter, open_input
 from attention_viewer.sources.locations import locate, name_of
-from attention_viewer.sources.photos import Picture
+from attention_viewer.sources.photos import Still
 from attention_viewer.sources.source import MAX_PIXELS, Frame, SeekableSource, SourceChanged, unreadable
 from attention_viewer.sources.video_index import Stamped, VideoIndex, index_video
 
@@ -38,7 +38,7 @@ def open_video(path: Path, backdrop: str) -> SeekableSource:
     if len(video) > 1 or video.problems:
         return video
     with video:
-        still = Picture(video.name, video[0].image, video.location)
+        still = Still(video.name, video[0].image, video.location)
     still.stamps, still.is_transparent = video.stamps, video.is_transparent
     return still
 

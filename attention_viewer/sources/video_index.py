@@ -14,6 +14,7 @@ Stamped = tuple[int, av.VideoFrame]
 
 _DEEPEST_REORDERING = 16
 """No codec moves a frame further than this between decoding and display."""
+_LONG_FRAME = 0.125
 _LONGEST_BROADCAST_GAP = 10.0
 """In MPEG streams a longer pause is a jump of the sender's clock, as where two recordings were joined."""
 
@@ -69,8 +70,16 @@ def index_video(container: InputContainer, stream: av.VideoStream) -> VideoIndex
         times = times - np.cumsum(np.where(steps > _LONGEST_BROADCAST_GAP, steps - 1 / rate, 0))
     if len(times) and container.format.name != "avi":
         cut_short |= packets < stream.frames or _ends_early(container, stream, ordered)
-    end = float(times[-1] + last_length * base) if len(times) and last_length > 0 else None
+    end = _end(container, stream, float(times[-1]), float(last_length * base)) if len(times) else None
     return VideoIndex(ordered, np.sort(np.array(keyframes, np.int64)), times, end, False, doubtful, cut_short)
+
+
+def _end(container: InputContainer, stream: av.VideoStream, last: float, length: float) -> float | None:
+    """MP4 gives packets their lengths in decoding order, so a long last frame may have its neighbour's."""
+    if length <= _LONG_FRAME:
+        return last + length if length > 0 else None
+    stated = float((stream.duration or 0) * (stream.time_base or 0)), (container.duration or 0) / av.time_base
+    return min(end for end in (last + length, *stated) if end > last)
 
 
 def _restamped(frames: list[Stamped]) -> Iterator[Stamped]:

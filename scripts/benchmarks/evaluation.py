@@ -12,8 +12,8 @@ import av
 import numpy as np
 
 from attention_viewer import open_source
-from attention_viewer.evaluation import in_split
 from attention_viewer.gaze import read_study
+from scripts.public_data import copy_split
 
 VIEWERS = 30
 
@@ -56,20 +56,27 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="also fit, which takes minutes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.data / "video/buaa" if arguments.data else drawn_study(Path(scratch))
-        split = "test" if arguments.data else "all"
+        if arguments.data:
+            folder = copy_split(arguments.data / "video/buaa", "test", Path(scratch, "test"))
+        else:
+            folder = drawn_study(Path(scratch))
         playing = 0.0
-        for stimulus in in_split(read_study(folder), split):
+        for stimulus in read_study(folder):
             with open_source(stimulus.path) as source:
                 playing += len(source) / source.fps
         print(
             "| command | seconds | CPU seconds | times faster than playing | peak MB |\n|---|--:|--:|--:|--:|"
         )
-        row("evaluate, both front ends", playing, "evaluate", folder, "--split", split)
+        row("evaluate, both front ends", playing, "evaluate", folder)
         for name in ("itti", "learned"):
-            row(f"evaluate, {name}", playing, "evaluate", folder, "--split", split, "--saliency", name)
+            row(f"evaluate, {name}", playing, "evaluate", folder, "--saliency", name)
         if arguments.full:
-            data = [arguments.data / "video", arguments.data / "images"] if arguments.data else [folder]
+            data = [folder]
+            if arguments.data:
+                data = [
+                    copy_split(arguments.data / kind, "train", Path(scratch, kind))
+                    for kind in ("video", "images")
+                ]
             for name in ("itti", "learned"):
                 row(
                     f"fit, {name}",

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from attention_viewer import open_source
 from attention_viewer.arrays import size_of
 from attention_viewer.export.pictures import encode_jpeg
-from attention_viewer.labels import FrameLabels, Point
 from attention_viewer.project import Media, Project
 from attention_viewer.project.file import write_document
 from attention_viewer.regions import ClassifierOptions
+from attention_viewer.regions.labels import FrameLabels, Point
 from attention_viewer.sources import locate
 from scripts.benchmarks.material import pictures, write_clip, write_photos
 

@@ -25,7 +25,7 @@ CASES = {
 _STARTING = """
 import sys, time
 from attention_viewer.cli import main
-from attention_viewer.gui.status import StatusBar
+from attention_viewer.gui.widgets.status import StatusBar
 def count(bar, picture):
     print(time.time(), picture.scene.attention is not None, flush=True)
     if picture.scene.attention:
@@ -39,13 +39,13 @@ def play(clip: Path, options: dict[str, object]) -> list[str]:
     import numpy as np
 
     from attention_viewer.regions import ClassifierOptions
-    from attention_viewer.render.look import LAYERS
+    from attention_viewer.render.style import LAYERS
     from scripts.driver import RIGHT, Driver, application, idle
 
     application()
     app, features = Driver(), options.pop("features", None)
     if options.pop("layers", False):
-        app.workspace.change_look(layers=frozenset(LAYERS))
+        app.workspace.change_style(layers=frozenset(LAYERS))
     app.workspace.change_settings(**options)
     app.open(clip, paused=False)
     if features:

@@ -20,9 +20,9 @@ from threadpoolctl import threadpool_limits
 
 from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import Image, Size
-from attention_viewer.attention.chain import Chain
-from attention_viewer.attention.crowd import Crowd
-from attention_viewer.attention.grid import grid_for
+from attention_viewer.attention.sampler import ParticleSampler
+from attention_viewer.attention.state import AttentionState
+from attention_viewer.units import grid_for
 
 FRAMES = 90
 FRONT_ENDS = ("itti", "learned")
@@ -102,11 +102,11 @@ def other_inputs(images: list[Image]) -> None:
 
 def after_front_end(settings: Settings) -> Work:
     saliency = np.random.default_rng(0).random(grid_for(VGA)[::-1], np.float32)
-    chain = Chain(settings, saliency, crowd=Crowd(np.random.default_rng(0)))
+    state = AttentionState(settings, saliency, sampler=ParticleSampler(np.random.default_rng(0)))
 
     def tick(image: Image, time: float) -> None:
-        chain.observe(saliency)
-        chain.move()
+        state.observe(saliency)
+        state.move()
 
     return tick
 

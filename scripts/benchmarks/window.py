@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from attention_viewer.gui.pick import Picker
+from attention_viewer.gui.dialogs.pick import Picker
 from scripts.benchmarks.harness import Stalls, apart, bench, heading, line, peak_megabytes, seconds_of
 from scripts.benchmarks.inputs import write_project, write_sources
 from scripts.driver import LEFT, RIGHT, Driver, application, idle, until

@@ -10,8 +10,8 @@ from unittest.mock import patch
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QDialog
 
-from attention_viewer.gui.pick import Picker
-from attention_viewer.render.look import LAYERS
+from attention_viewer.gui.dialogs.pick import Picker
+from attention_viewer.render.style import LAYERS
 from attention_viewer.sources import encode_png
 from scripts.driver import LEFT, RIGHT, Driver, idle, until
 from tests.media import number_of, numbered, write_video
@@ -130,7 +130,7 @@ class User:
         self.app.workspace.show_layer(self.random.choice(list(LAYERS)), self.random.random() < 0.4)
 
     def train(self) -> None:
-        self.app.session.teaching.set_paused(self.random.random() < 0.3)
+        self.app.session.training.set_paused(self.random.random() < 0.3)
 
     def export(self) -> None:
         title, name = self.random.choice(

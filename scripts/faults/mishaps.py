@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from attention_viewer.gui.pick import Picker
+from attention_viewer.gui.dialogs.pick import Picker
 from attention_viewer.project import read_document
 from attention_viewer.sources import encode_png
 from scripts.driver import RIGHT, Driver, until

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attention_viewer.render.look import LAYERS
+from attention_viewer.render.style import LAYERS
 from scripts.benchmarks.material import write_clip
 from scripts.driver import RIGHT, Driver, idle, resident_megabytes, until
 
@@ -27,7 +27,7 @@ def trial(folder: Path, seconds: int, seed: int) -> str:
     app.keys("Ctrl+5")
     app.drag((900, 150), (1000, 300), (1200, 450))
     app.keys("Return", "Space")
-    app.workspace.change_look(layers=frozenset(LAYERS))
+    app.workspace.change_style(layers=frozenset(LAYERS))
     until(lambda: app.side.measures.summary and not app.session.jobs.running, 600)
     idle(seconds / 30)
     began, sizes = time.monotonic(), []

@@ -1,4 +1,4 @@
-"""Make attention_viewer/networks/weights/regions.onnx. Needs torch, timm and onnx.
+"""Make attention_viewer/weights/regions.onnx. Needs torch, timm and onnx.
 
 No mask is used: a head on the frozen trunk learns to imitate DINOv2 on the training split's photos.
 Classifiers saved with other weights stop working, so new weights need a new name in regions/deep.py.

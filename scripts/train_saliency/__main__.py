@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from attention_viewer.networks.runtime import WEIGHTS
+from attention_viewer.networks import WEIGHTS
 
 from .data import FOLDS, TEST_PHOTOS, VALIDATION_PHOTOS, Clip, Example, read_clips, read_photos
 from .drills import lone_mover

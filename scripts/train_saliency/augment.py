@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, resized, size_of
-from attention_viewer.networks.framing import STRIDE
+from attention_viewer.saliency.learned.saliency import STRIDE
 
 from .data import Example
 

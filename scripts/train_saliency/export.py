@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from attention_viewer.files import replacing
-from attention_viewer.networks.motion import MAPS, STATES
+from attention_viewer.saliency.learned.motion import MAPS, STATES
 
 from .appearance import Appearance, CentreBias
 from .weighing import Weighing

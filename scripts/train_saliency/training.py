@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from tqdm import trange
 
 from attention_viewer.arrays import Array, Image, resized, size_of
-from attention_viewer.networks.framing import network_view
-from attention_viewer.networks.shot import Shot
+from attention_viewer.saliency.learned.saliency import Shot, network_view
 
 from .appearance import Appearance, CentreBias
 from .augment import gaze_density, varied
@@ -31,7 +30,7 @@ WEIGHING_STEPS = 400
 
 
 class Sample(NamedTuple):
-    """A frame's `Evidence`, and its gaze density."""
+    """A frame's `WeighingInputs`, and its gaze density."""
 
     evidence: list[Tensor]
     target: Tensor
@@ -103,7 +102,7 @@ def clip_samples(net: Trained, clip: Clip) -> list[Sample]:
     for index in range(1, len(views)):
         evidence, points = shot(views[index], clip.interval), clip.frames[index].points
         if index > 5 and index % 2 == 0 and len(points) > FEWEST_POINTS:
-            target = gaze_density(points, size_of(shot.latest_look), blur=1.0)
+            target = gaze_density(points, size_of(shot.latest_maps), blur=1.0)
             samples.append(Sample([torch.tensor(part) for part in evidence], torch.tensor(target)))
     return samples
 

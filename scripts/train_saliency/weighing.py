@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attention_viewer.networks.motion import MAPS, STATES
+from attention_viewer.saliency.learned.motion import MAPS, STATES
 
 from .appearance import CentreBias
 
 
 class Weighing(nn.Module):
-    """Takes the fields of `Evidence`; gives the appearance, motion and centre terms of the log-density."""
+    """Takes the fields of `WeighingInputs`; gives the three terms of the log-density."""
 
     def __init__(self) -> None:
         super().__init__()

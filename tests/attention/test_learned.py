@@ -7,11 +7,10 @@ from hypothesis import given, settings, strategies
 
 from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import shrunk, size_of
-from attention_viewer.attention.grid import grid_for
-from attention_viewer.attention.learned import LearnedSaliency
-from attention_viewer.networks.framing import black_bars, network_view
-from attention_viewer.networks.motion import MotionCues
-from attention_viewer.networks.runtime import WEIGHTS
+from attention_viewer.networks import WEIGHTS
+from attention_viewer.saliency.learned.motion import MotionCues
+from attention_viewer.saliency.learned.saliency import LearnedSaliency, black_bars, network_view
+from attention_viewer.units import grid_for
 from tests.attention import scenes
 from tests.attention.scenes import mass_near, peak_of, total_variation
 

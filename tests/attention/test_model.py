@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from attention_viewer import AttentionModel, AttentionViewerError, Settings
 from attention_viewer.attention import simulated_fixations
+from attention_viewer.saliency import FRONT_ENDS
 from attention_viewer.settings import CHOICES, CONTROLS
 from tests.attention import scenes
 from tests.attention.scenes import mass_near, total_variation
@@ -19,7 +20,7 @@ LEFT, RIGHT = (170, 240), (480, 240)
 WORLD = scenes.landscape(1)
 
 
-@pytest.fixture(params=CHOICES["saliency"])
+@pytest.fixture(params=FRONT_ENDS)
 def either(request):
     return Settings(saliency=request.param, particles=300)
 

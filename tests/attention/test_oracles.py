@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import ndimage, special, stats
 
 from attention_viewer import Settings
-from attention_viewer.attention.crowd import Crowd
 from attention_viewer.attention.field import RandomField, from_frequencies, to_frequencies
 from attention_viewer.attention.movement import FAR_SHARE, Kernels, Transition
 from attention_viewer.attention.peak import peak_probability
+from attention_viewer.attention.sampler import ParticleSampler
 from tests.attention.scenes import total_variation
 
 NOISE = {"observation_noise": 0.3, "temporal_noise": 0.12, "spatial_noise": 0.2}
@@ -122,16 +122,16 @@ def test_recursion_matches_equation_two_with_true_rings():
 @pytest.mark.parametrize("shape", [(12, 17), (1, 23), (22, 2), (10, 16)])
 def test_sampler_matches_the_recursion(shape):
     first, count = lumpy_target(shape), 100_000
-    crowd, kernels = Crowd(np.random.default_rng(0)), Kernels(shape, EYES)
-    crowd.scatter(count, first, 0.3)
+    sampler, kernels = ParticleSampler(np.random.default_rng(0)), Kernels(shape, EYES)
+    sampler.scatter(count, first, 0.3)
     population = np.multiply.outer([0.7, 0.3], first)
     for seed in range(1, 5):
         step = Transition(kernels, lumpy_target(shape, seed))
-        crowd.advance(step)
+        sampler.advance(step)
         population = step.advanced(population)
-    x, y = crowd.gaze_points(shape[::-1], shape[::-1]).astype(int).T
+    x, y = sampler.gaze_points(shape[::-1], shape[::-1]).astype(int).T
     counts = np.bincount(
-        np.ravel_multi_index((crowd.active, y, x), population.shape), minlength=population.size
+        np.ravel_multi_index((sampler.active, y, x), population.shape), minlength=population.size
     )
     assert stats.chisquare(counts, population.ravel() * count).pvalue > 1e-3
 
@@ -141,8 +141,8 @@ def test_viewers_far_from_a_sudden_peak_reach_it():
     target[55, 75] += 0.998
     start = np.zeros((60, 80))
     start[2, 2] = 1
-    crowd = Crowd(np.random.default_rng(0))
-    crowd.scatter(1000, start, 0)
+    sampler = ParticleSampler(np.random.default_rng(0))
+    sampler.scatter(1000, start, 0)
     for _ in range(5):
-        crowd.advance(Transition(Kernels(target.shape, EYES), target))
-    assert np.mean(np.all(crowd.gaze_points((80, 60), (80, 60)).astype(int) == (75, 55), axis=1)) > 0.95
+        sampler.advance(Transition(Kernels(target.shape, EYES), target))
+    assert np.mean(np.all(sampler.gaze_points((80, 60), (80, 60)).astype(int) == (75, 55), axis=1)) > 0.95

@@ -11,9 +11,10 @@ from click.testing import CliRunner
 
 from attention_viewer import AttentionViewerError, Cancelled, Settings
 from attention_viewer.cli import program
-from attention_viewer.evaluation import evaluate, fit, in_split
-from attention_viewer.evaluation.data import stimuli_in, without_gaze
-from attention_viewer.evaluation.report import MEASURES
+from attention_viewer.evaluation import evaluate, fit
+from attention_viewer.evaluation.scores import MEASURES
+from attention_viewer.evaluation.stimuli import stimuli_in, without_gaze
+from scripts.public_data import copy_split, in_split
 from tests.attention.scenes import disc
 
 SIZE = (256, 64)
@@ -83,9 +84,18 @@ def test_the_test_split_is_known_by_folder_and_name(study, tmp_path):
     assert [each.name for each in chosen] == ["1601", "1700", "crew"]
 
 
-def test_fit_leaves_the_test_split_alone(study, tmp_path):
-    outcome = run("fit", study / "buaa/Male.mp4", "--out", tmp_path / "out.json")
-    assert outcome.exit_code == 1 and "train split" in outcome.stderr
+def test_a_split_is_copied_into_a_study_of_its_own(study, tmp_path):
+    copied = stimuli_in(copy_split(study, "train", tmp_path))
+    assert sorted(each.name for each in copied) == sorted(
+        each.name for each in in_split(stimuli_in(study), "train")
+    )
+
+
+def test_a_folder_may_have_any_name(tmp_path):
+    (tmp_path / "lund").mkdir()
+    write_clip(tmp_path / "lund/Male.mp4", 60, frames=12)
+    outcome = run("fit", tmp_path / "lund", "--saliency", "itti", "--out", tmp_path / "out.json")
+    assert outcome.exit_code == 0 and Settings.load(tmp_path / "out.json").saliency == "itti"
 
 
 def test_fit_improves_on_one_clip_and_on_photos(study, tmp_path):

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.spatial.distance import cityblock
 
 from attention_viewer.evaluation import metrics
-from attention_viewer.evaluation.report import Estimate
+from attention_viewer.evaluation.scores import Estimate
 
 SIZE = (640, 480)
 

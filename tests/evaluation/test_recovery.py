@@ -7,14 +7,14 @@ import pytest
 from scipy import ndimage
 
 from attention_viewer import Settings
-from attention_viewer.attention.crowd import Crowd
+from attention_viewer.attention.sampler import ParticleSampler
 from attention_viewer.evaluation import unfitted
-from attention_viewer.evaluation.fitting import fit_takes
+from attention_viewer.evaluation.fitting import fit_traces
 from attention_viewer.evaluation.metrics import cells_of
 from attention_viewer.evaluation.noise import expectation_maximisation
-from attention_viewer.evaluation.people import EyeMovements
 from attention_viewer.evaluation.stages import Stages
-from attention_viewer.evaluation.takes import Take
+from attention_viewer.evaluation.stimuli import EyeMovements
+from attention_viewer.evaluation.traces import SaliencyTrace
 from attention_viewer.parallel import no_progress
 
 SHAPE = (20, 40)
@@ -49,17 +49,17 @@ def test_stage_one_recovers_the_noise_levels_and_never_loses_likelihood(levels):
 
 
 def watched(seed, viewers=100, ticks=70):
-    """A take whose gaze comes from the model itself."""
+    """A trace whose gaze comes from the model itself."""
     lumps = ndimage.gaussian_filter(
         np.random.default_rng(seed).normal(size=(ticks, 1, *SHAPE)), (12, 0, 2, 2)
     )
     maps = ((lumps - lumps.min()) / np.ptp(lumps)).astype(np.float32)
     nothing = EyeMovements(np.empty(0), np.empty(0))
-    take = Take(str(seed), False, maps, np.arange(ticks) == 0, np.empty(0), nothing, 10)
-    crowd, grid = Crowd(np.random.default_rng(seed)), SHAPE[::-1]
-    replay = take.replay(TRUTH.replace(particles=viewers), crowd)
-    gaze = np.array([cells_of(crowd.gaze_points(grid, grid), grid, SHAPE) for _ in replay])
-    return replace(take, gaze=gaze, movements=take.simulate(TRUTH))
+    trace = SaliencyTrace(str(seed), False, maps, np.arange(ticks) == 0, np.empty(0), nothing, 10)
+    sampler, grid = ParticleSampler(np.random.default_rng(seed)), SHAPE[::-1]
+    replay = trace.replay(TRUTH.replace(particles=viewers), sampler)
+    gaze = np.array([cells_of(sampler.gaze_points(grid, grid), grid, SHAPE) for _ in replay])
+    return replace(trace, gaze=gaze, movements=trace.simulate(TRUTH))
 
 
 def test_the_likelihood_recovers_transitions_and_rings():
@@ -72,12 +72,12 @@ def test_the_likelihood_recovers_transitions_and_rings():
 
 
 def test_stage_two_recovers_the_parameters_from_neutral_ones():
-    takes = [watched(seed) for seed in range(4)]
-    fitted = fit_takes(takes, START)
+    traces = [watched(seed) for seed in range(4)]
+    fitted = fit_traces(traces, START)
     for name in ("decision_noise", "centre_bias", "to_active", "to_passive", "active_radius"):
         assert getattr(fitted.settings, name) == pytest.approx(getattr(TRUTH, name), rel=0.3), name
     scores = fitted.held_out["video"]
     assert scores.gain_after > scores.gain_before
-    assert scores.nss_after == pytest.approx(takes[3].score(TRUTH)[0], abs=0.05)
-    simulated, people = takes[3].simulate(fitted.settings), takes[3].movements
+    assert scores.nss_after == pytest.approx(traces[3].score(TRUTH)[0], abs=0.05)
+    simulated, people = traces[3].simulate(fitted.settings), traces[3].movements
     np.testing.assert_allclose(list(map(np.median, simulated)), list(map(np.median, people)), rtol=0.25)

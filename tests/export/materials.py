@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from attention_viewer import Settings
-from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.labels import Area
-from attention_viewer.labels.areas import keyframe
+from attention_viewer.areas.shapes import Area, keyframe
+from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.sources import encode_png, locate
 from tests.media import write_video
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from attention_viewer import AttentionModel, RegionClassifier, open_source
 from attention_viewer.cli import program
-from attention_viewer.labels import Blob
+from attention_viewer.files import Blob
 from attention_viewer.project import Document, Media, Work
 from attention_viewer.project.file import write_document
 from attention_viewer.project.media import fingerprint

@@ -8,21 +8,22 @@ import PIL.ImageSequence
 import pytest
 
 from attention_viewer import AttentionViewerError, Frame, open_source
-from attention_viewer.analysis.scenes import SceneMaker
+from attention_viewer.export.output import ExportOptions
 from attention_viewer.export.recording import Recorder
-from attention_viewer.export.results import ExportOptions, export_gif, export_video
-from attention_viewer.render.look import Look
+from attention_viewer.export.results import export_file
+from attention_viewer.pipeline.scenes import Pipeline
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import Scene
+from attention_viewer.render.style import Style
 from tests.export.materials import INPUTS, clip, clip_with_beep, decoded, photo, spot
 from tests.media import number_of, numbered, write_video
 
-BARE = Look(frozenset())
+BARE = Style(frozenset())
 
 
-def exported(path, out, look=BARE, export=export_video, **options):
+def exported(path, out, style=BARE, gif=False, **options):
     with open_source(path) as source:
-        export(source, INPUTS, look, out, ExportOptions(**options))
+        export_file(source, INPUTS, style, out, ExportOptions(video=not gif, gif=gif, **options))
     return out
 
 
@@ -30,8 +31,8 @@ def test_the_video_is_what_the_window_shows_in_a_form_that_players_take(tmp_path
     image = spot(size=(321, 181))
     image[:40, :200] = (20, 200, 40)
     path = write_video(tmp_path / "a.mkv", [image] * 6, codec="ffv1", pix_fmt="bgr0")
-    out = exported(path, tmp_path / "out.mp4", Look())
-    with av.open(str(exported(path, tmp_path / "bare.mp4", Look(frozenset())))) as container:
+    out = exported(path, tmp_path / "out.mp4", Style())
+    with av.open(str(exported(path, tmp_path / "bare.mp4", Style(frozenset())))) as container:
         (stream,) = container.streams
         context = stream.codec_context
         assert (context.name, context.pix_fmt, context.width, context.height) == ("h264", "yuv420p", 322, 182)
@@ -45,10 +46,10 @@ def test_the_video_is_what_the_window_shows_in_a_form_that_players_take(tmp_path
     )
     assert (y, u, v) == pytest.approx(bt709, abs=2)
     assert out.read_bytes().index(b"moov") < out.read_bytes().index(b"mdat")
-    maker = SceneMaker(INPUTS)
+    pipeline = Pipeline(INPUTS)
     with open_source(path) as source:
         for frame, (_, picture) in zip(source, decoded(out), strict=True):
-            shown = render(maker.step(frame), Look())
+            shown = render(pipeline.step(frame), Style())
             assert np.abs(picture[:181, :321].astype(int) - shown).mean() < 4
 
 
@@ -94,7 +95,7 @@ def test_a_gif_is_short_and_keeps_time(tmp_path):
     path = write_video(
         tmp_path / "a.mp4", [numbered(n, (320, 240)) for n in range(50)], times=np.arange(50) / 4
     )
-    with PIL.Image.open(exported(path, tmp_path / "a.gif", export=export_gif, start=2)) as gif:
+    with PIL.Image.open(exported(path, tmp_path / "a.gif", gif=True, start=2)) as gif:
         frames = [
             (f.info["duration"], number_of(np.array(f.convert("RGB"))))
             for f in PIL.ImageSequence.Iterator(gif)
@@ -116,9 +117,9 @@ def test_a_recording_keeps_gaps_and_outlives_a_reconnection(tmp_path):
 def test_a_recording_plays_after_its_program_is_killed(tmp_path):
     code = f"""
 from attention_viewer import Frame
-from attention_viewer.export.recording import Look, Recorder, Scene
+from attention_viewer.export.recording import Style, Recorder, Scene
 from tests.media import numbered
-recorder = Recorder({str(tmp_path / "a.mp4")!r}, Look())
+recorder = Recorder({str(tmp_path / "a.mp4")!r}, Style())
 for index in range(100):
     recorder.write(Scene(Frame(index, index / 30, numbered(index))))
 input("written\\n")

@@ -6,13 +6,14 @@ import polars as pl
 import pytest
 
 from attention_viewer import open_source
-from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.analysis.totals import summarise
-from attention_viewer.export.charts import Series, chart
-from attention_viewer.export.results import export_comparison, export_report
+from attention_viewer.export.output import ExportOptions
+from attention_viewer.export.report import Series, chart
+from attention_viewer.export.results import export_comparison, export_file
+from attention_viewer.files import Blob
 from attention_viewer.gaze import to_bytes
-from attention_viewer.labels import Blob
-from attention_viewer.render.look import Look
+from attention_viewer.pipeline.scenes import Inputs
+from attention_viewer.pipeline.summary import summarise
+from attention_viewer.render.style import Style
 from attention_viewer.sources import decode_image, locate
 from tests.export.materials import box, clip, photo, spot, with_areas
 
@@ -45,7 +46,7 @@ def test_a_report_is_one_file_with_the_figures_and_names_as_text(tmp_path, make)
     )
     inputs = with_areas(path, box(HOSTILE, 0, 0, 0.5, 1), gaze={locate(path): Blob(to_bytes(gaze))})
     with open_source(path) as source:
-        export_report(source, inputs, Look(), tmp_path / "r.html")
+        export_file(source, inputs, Style(), tmp_path / "r.html", ExportOptions(report=True))
         (area,) = summarise(source, inputs).areas
     page = Page(tmp_path / "r.html")
     assert not page.tags & {"script", "link", "iframe"} and "polyline" in page.tags
@@ -60,7 +61,13 @@ def test_a_folders_report_shows_each_photo_and_what_was_left_out(tmp_path):
     first, _ = photo(tmp_path / "in/a.png"), photo(tmp_path / "in/b.png")
     (tmp_path / "in/c.png").write_bytes(b"")
     with open_source(tmp_path / "in") as source:
-        export_report(source, with_areas(first, box("Logo", 0, 0, 0.5, 1)), Look(), tmp_path / "r.html")
+        export_file(
+            source,
+            with_areas(first, box("Logo", 0, 0, 0.5, 1)),
+            Style(),
+            tmp_path / "r.html",
+            ExportOptions(report=True),
+        )
     page = Page(tmp_path / "r.html")
     assert len(page.pictures()) == 2
     assert {"a.png", "b.png", "Logo", "Cannot read c.png: it is empty."} <= set(page.texts)

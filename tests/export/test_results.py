@@ -9,15 +9,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attention_viewer import AttentionModel, AttentionViewerError, Cancelled, open_source, read_gaze
-from attention_viewer.analysis import sweep
-from attention_viewer.analysis.scenes import SceneMaker
-from attention_viewer.analysis.totals import summarise
+from attention_viewer import AttentionModel, AttentionViewerError, Cancelled, open_source, parallel, read_gaze
 from attention_viewer.export import tables
-from attention_viewer.export.results import ExportOptions, export_source, export_video, save_snapshot
+from attention_viewer.export.output import ExportOptions
+from attention_viewer.export.pictures import save_snapshot
+from attention_viewer.export.results import export_file, export_source
 from attention_viewer.export.staging import unique_name
-from attention_viewer.render.look import Look
+from attention_viewer.pipeline.scenes import Pipeline
+from attention_viewer.pipeline.summary import summarise
 from attention_viewer.render.overlay import render
+from attention_viewer.render.style import Style
 from attention_viewer.sources import read_image
 from tests.export.materials import INPUTS, SETTINGS, box, clip, contents, photo, rows, spot, with_areas
 
@@ -26,7 +27,7 @@ EVERYTHING = {"density": True, "video": True, "gif": True, "report": True, "scan
 
 def export(path, out, inputs=INPUTS, progress=lambda share: None, **options):
     with open_source(path) as source:
-        return export_source(source, inputs, Look(), out, ExportOptions(**options), progress)
+        return export_source(source, inputs, Style(), out, ExportOptions(**options), progress)
 
 
 def test_tables_and_arrays_hold_what_the_model_gives(tmp_path):
@@ -89,7 +90,7 @@ def test_a_folder_is_independent_photos_on_any_number_of_cores(tmp_path, monkeyp
         photo(tmp_path / "in" / name, image)
     (tmp_path / "in/p3.jpg").write_bytes(b"damaged")
     for cores in (1, 4):
-        monkeypatch.setattr(sweep, "cores", lambda cores=cores: cores)
+        monkeypatch.setattr(parallel, "cores", lambda cores=cores: cores)
         exported = export(tmp_path / "in", tmp_path / str(cores), density=True, scanpaths=True)
     assert rows(tmp_path / "1/frames.csv") == rows(tmp_path / "4/frames.csv")
     assert rows(tmp_path / "1/scanpaths.csv") == rows(tmp_path / "4/scanpaths.csv")
@@ -176,14 +177,14 @@ def test_a_source_is_never_overwritten(tmp_path):
     video, picture = clip(tmp_path / "overlay.mp4", 4), photo(tmp_path / "heatmap.png")
     (tmp_path / "link.mp4").hardlink_to(video)
     before = contents(tmp_path)
-    scene = SceneMaker(INPUTS).still(open_source(picture)[0])
+    scene = Pipeline(INPUTS).still(open_source(picture)[0])
     with open_source(video) as source:
         for attempt in (
             lambda: export(video, tmp_path, video=True, overwrite=True),
             lambda: export(picture, tmp_path, overwrite=True),
             lambda: export(tmp_path, tmp_path, overwrite=True),
-            lambda: export_video(source, INPUTS, Look(), tmp_path / "link.mp4"),
-            lambda: save_snapshot(scene, Look(), picture),
+            lambda: export_file(source, INPUTS, Style(), tmp_path / "link.mp4", ExportOptions(video=True)),
+            lambda: save_snapshot(scene, Style(), picture),
         ):
             with pytest.raises(AttentionViewerError, match="is a source"):
                 attempt()
@@ -191,13 +192,13 @@ def test_a_source_is_never_overwritten(tmp_path):
 
 
 def test_a_snapshot_is_what_the_renderer_draws(tmp_path):
-    scene = SceneMaker(INPUTS).step(open_source(spot())[0])
-    save_snapshot(scene, Look(), tmp_path / "a.png")
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), render(scene, Look()))
+    scene = Pipeline(INPUTS).step(open_source(spot())[0])
+    save_snapshot(scene, Style(), tmp_path / "a.png")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), render(scene, Style()))
     with PIL.Image.open(tmp_path / "a.png") as picture:
         assert picture.text["Comment"].startswith("Predicted attention")
     with pytest.raises(AttentionViewerError, match="Cannot write"):
-        save_snapshot(scene, Look(), tmp_path / "absent" / "a.png")
+        save_snapshot(scene, Style(), tmp_path / "absent" / "a.png")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (700, 5)])
@@ -205,7 +206,7 @@ def test_odd_shapes_export(tmp_path, size):
     for number in range(2):
         photo(tmp_path / "in" / f"{number}.png", spot(size=size))
     with open_source(tmp_path / "in", sequence_fps=10) as source:
-        export_source(source, INPUTS, Look(), tmp_path / "out", ExportOptions(**EVERYTHING))
+        export_source(source, INPUTS, Style(), tmp_path / "out", ExportOptions(**EVERYTHING))
     assert read_image(tmp_path / "out/heatmap.png").shape[:2] == size[::-1]
 
 
@@ -227,6 +228,6 @@ def test_names_stay_apart_and_inside_their_folder(names):
 def test_the_windows_modules_load_no_heavy_library():
     code = (
         "import sys, attention_viewer.export.results, attention_viewer.export.recording,"
-        "attention_viewer.analysis.comparison; print({'av', 'jinja2', 'polars', 'numba'} & set(sys.modules))"
+        "attention_viewer.areas.comparison; print({'av', 'jinja2', 'polars', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,13 +6,11 @@ import pytest
 import shiboken6
 from PySide6.QtWidgets import QApplication, QInputDialog
 
-from attention_viewer.gui.pick import Picker
+from attention_viewer.gui.dialogs.pick import Picker
 from attention_viewer.gui.theme import apply_theme
 from scripts.driver import Driver
 from tests.devices import StandInCamera
 from tests.media import write_video
-
-OUR_THREADS = {"capture", "worker", "training", "autosave", "camera"}
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +21,7 @@ def themed(qapp):
 @pytest.fixture
 def start(themed, qtbot):
     """Opens windows. The test fails on an unexpected error, or if a thread or a window is left behind."""
-    drivers, faults = [], []
+    drivers, faults, threads = [], [], set(threading.enumerate())
     gc.disable()  # As in the program.
 
     def start():
@@ -39,7 +37,7 @@ def start(themed, qtbot):
     gc.enable()
     for fault in faults:
         raise fault
-    assert not {thread.name for thread in threading.enumerate()} & OUR_THREADS
+    assert set(threading.enumerate()) <= threads
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
 
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from attention_viewer.gaze import from_bytes
-from attention_viewer.gui.dialogs.fitting import FitDialog
+from attention_viewer.gui.dialogs.evaluation import FitDialog, ScoresDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
-from attention_viewer.gui.dialogs.scores import ScoresDialog
+from attention_viewer.gui.panels.gaze import score_of
 from attention_viewer.project import read_stimuli
 from scripts.driver import until
 from tests.media import write_gaze
@@ -34,7 +34,7 @@ def test_gaze_shows_beside_the_prediction_and_is_saved(watched, tmp_path):
     scores = ((density - density.mean()) / density.std())[
         (gaze.points[:, 1] / 2).astype(int), (gaze.points[:, 0] / 2).astype(int)
     ]
-    assert gaze.nss == pytest.approx(scores.mean(), abs=0.3)
+    assert score_of(watched.playback.scene) == pytest.approx(scores.mean(), abs=0.3)
     until(lambda: watched.side.gaze.subject.count() == 4)
     QTest.keyClick(watched.side.gaze.subject, Qt.Key.Key_Down)
     until(lambda: len(watched.playback.scene.gaze.points) == 1)

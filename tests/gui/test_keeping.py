@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from attention_viewer import Settings, open_source
+from attention_viewer.gui.dialogs.evaluation import ScoresDialog
 from attention_viewer.gui.dialogs.recovery import RecoveryDialog
-from attention_viewer.gui.dialogs.scores import ScoresDialog
 from attention_viewer.gui.dialogs.stream import StreamDialog
 from attention_viewer.project import Project, read_document
 from attention_viewer.project.autosave import Autosave
@@ -48,11 +48,11 @@ def test_a_photo_out_of_reach_does_not_cost_the_saved_classifier(start, tmp_path
         monkeypatch.setattr("attention_viewer.project.media.fingerprint_of", lambda _: Same())
     app = start()
     app.open(project)
-    until(lambda: app.session.teaching.outcome)
-    assert [app.session.teaching.classifier.to_bytes()] == [blob.data for blob in saved.values()]
+    until(lambda: app.session.training.outcome)
+    assert [app.session.training.classifier.to_bytes()] == [blob.data for blob in saved.values()]
     app.keys("Ctrl+3")
     app.click((100, 80))
-    until(lambda: app.session.teaching.is_current)
+    until(lambda: app.session.training.is_current)
     app.close()
     assert read_document(project).classifiers == saved
 
@@ -161,9 +161,9 @@ def test_gaze_for_another_clip_is_paired_only_on_request_and_captioned_as_record
     app.press("Pair them anyway", dialog)
     app.press("Import", dialog)
     until(lambda: app.playback.scene.gaze and "recorded" in app.window.status.basis.text())
-    assert "recorded gaze" in notice_of(app.playback.scene, app.session.look)[1]
-    app.workspace.change_look(layers=frozenset({"human"}))
-    assert "redicted" not in "".join(notice_of(app.playback.scene, app.session.look))
+    assert "recorded gaze" in notice_of(app.playback.scene, app.session.style)[1]
+    app.workspace.change_style(layers=frozenset({"human"}))
+    assert "redicted" not in "".join(notice_of(app.playback.scene, app.session.style))
 
 
 def test_scores_follow_top_down(app, clip, tmp_path):

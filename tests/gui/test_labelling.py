@@ -62,7 +62,7 @@ def test_a_click_lands_on_its_pixel_when_zoomed_on_rotated_video(app, tmp_path):
     upright[70:74, 40:44] = (0, 255, 0)
     stored = [np.ascontiguousarray(np.rot90(upright, -1))] * 3
     app.open(write_video(tmp_path / "a.mp4", stored, prepare=lambda stream: stream.set_display_rotation(90)))
-    app.workspace.change_look(layers=frozenset())
+    app.workspace.change_style(layers=frozenset())
     app.keys("Ctrl+3", "+", "+", "+", "+")
     app.drag((48, 80), (50, 83), (52, 86), button=MIDDLE)
     until(lambda: app.canvas.on_screen.crop == app.canvas.viewport.view((96, 160)).crop)
@@ -122,14 +122,14 @@ def test_brush_erase_and_select(labelling):
 
 def test_erasing_a_class_says_what_is_missing_and_deleted_points_stop_counting(app, clip):
     teach(app, clip)
-    before = app.session.teaching.classifier.to_bytes()
+    before = app.session.training.classifier.to_bytes()
     app.click((100, 80))
     app.trained()
-    assert app.session.teaching.classifier.to_bytes() != before
+    assert app.session.training.classifier.to_bytes() != before
     app.click((100, 80))
     app.keys("Del")
     app.trained()
-    assert app.session.teaching.classifier.to_bytes() == before
+    assert app.session.training.classifier.to_bytes() == before
     app.click(GREY)
     app.keys("Del")
     until(
@@ -142,10 +142,10 @@ def test_training_can_pause_and_top_down_steers(app, clip):
     teach(app, clip)
     app.keys("Ctrl+4")
     app.press("Pause training")
-    classifier = app.session.teaching.classifier
+    classifier = app.session.training.classifier
     app.click((30, 8))
     until(lambda: "paused" in app.side.train.status.text())
-    assert app.session.teaching.classifier is classifier
+    assert app.session.training.classifier is classifier
     app.press("Pause training")
     app.trained()
     until(lambda: app.side.train.objects.rowCount() and app.side.train.losses.data)
@@ -154,21 +154,21 @@ def test_training_can_pause_and_top_down_steers(app, clip):
     app.keys("End")
     until(lambda: app.playback.scene.top_down == 1)
     assert app.playback.scene.density[:12, :20].sum() > before + (1 - before) / 3
-    assert "heatmap" in app.session.look.layers
+    assert "heatmap" in app.session.style.layers
 
 
 def test_label_sets_have_their_own_classifiers(app, clip, answers):
     teach(app, clip)
-    first = app.session.teaching.classifier.to_bytes()
+    first = app.session.training.classifier.to_bytes()
     answers.append("background")
     app.command("New label set")
-    assert points(app) == [] and app.session.teaching.classifier is None
+    assert points(app) == [] and app.session.training.classifier is None
     app.click(GREY)
     app.click(RED, RIGHT)
     app.trained()
-    assert not app.session.teaching.classifier.mask(numbered(0))[RED[::-1]]
+    assert not app.session.training.classifier.mask(numbered(0))[RED[::-1]]
     app.command("Delete the label set")
-    assert app.session.teaching.classifier.to_bytes() == first
+    assert app.session.training.classifier.to_bytes() == first
 
 
 def test_suggestions_are_one_step(labelling):

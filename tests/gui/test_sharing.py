@@ -6,10 +6,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from attention_viewer import open_source
-from attention_viewer.analysis.totals import summarise
 from attention_viewer.gui.dialogs.compare import Compare
-from attention_viewer.render.look import LAYERS
+from attention_viewer.pipeline.summary import summarise
 from attention_viewer.render.overlay import render
+from attention_viewer.render.style import LAYERS
 from attention_viewer.sources import read_image
 from scripts.driver import LEFT, RIGHT, until
 from tests.media import number_of, write_video
@@ -61,7 +61,7 @@ def test_polygon_and_region(drawn):
     drawn.keys("Ctrl+5")
     drawn.command("Follow a taught region")
     drawn.click((20, 12))
-    assert drawn.workspace.work.areas[-1].classifier.data == drawn.session.teaching.classifier.to_bytes()
+    assert drawn.workspace.work.areas[-1].classifier.data == drawn.session.training.classifier.to_bytes()
     assert until(lambda: len(drawn.playback.scene.areas) == 3 and drawn.playback.scene.areas[2].size > 0.02)
 
 
@@ -79,13 +79,13 @@ def test_totals_do_not_depend_on_playing(drawn, clip):
 
 def test_presentation(app, clip):
     app.open(clip)
-    before = app.workspace.document.look
+    before = app.workspace.document.style
     app.keys("F5")
     show = app.window.presentation
     app.activate(show)
     assert show.isFullScreen() and show.caption.text() == LAYERS["heatmap"].caption
     app.keys("Down", "W", "M")
-    assert app.session.look.layers >= {"spotlight"} and show.caption.text() == LAYERS["spotlight"].caption
+    assert app.session.style.layers >= {"spotlight"} and show.caption.text() == LAYERS["spotlight"].caption
     assert (show.canvas.viewport.wipe, show.canvas.viewport.mirror) == (0.5, True)
     until(lambda: show.canvas.on_screen)
     QTest.mouseClick(
@@ -93,7 +93,7 @@ def test_presentation(app, clip):
     )
     assert show.canvas.viewport.wipe == pytest.approx(0.25, abs=0.01)
     app.keys("Esc")
-    assert app.window.presentation is None and app.session.look == before
+    assert app.window.presentation is None and app.session.style == before
     app.settled()
 
 
@@ -114,10 +114,10 @@ def test_compare_keeps_step_and_calls_equal_versions_too_close(drawn, tmp_path, 
 
 
 def test_exports_show_what_the_window_shows(drawn, tmp_path, answers):
-    drawn.workspace.change_look(layers=frozenset({"spotlight", "areas"}))
+    drawn.workspace.change_style(layers=frozenset({"spotlight", "areas"}))
     drawn.playback.configure(span=(0, 10))
     until(lambda: drawn.playback.scene.areas and drawn.playback.scene.areas[0].area.name == "<b>Logo")
-    expected = render(drawn.playback.scene, drawn.session.look)
+    expected = render(drawn.playback.scene, drawn.session.style)
     answers += [tmp_path / name for name in ("a.png", "a.mp4", "a.gif", "a.html", "")]
     for title in (
         "Snapshot",

@@ -11,9 +11,8 @@ from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 from PySide6.QtTest import QTest
 
 from attention_viewer import Settings, attention
+from attention_viewer.gui.app import Collector, Faults
 from attention_viewer.gui.dialogs.help import About, Keys
-from attention_viewer.gui.faults import Faults
-from attention_viewer.gui.memory import Collector
 from attention_viewer.live import capture
 from attention_viewer.project import read_document
 from attention_viewer.project.store import recoverable
@@ -223,7 +222,7 @@ def test_drop_paste_and_what_is_remembered(start, clip):
     app.close()
     again = start()
     assert again.session.preferences.recent() == [str(clip)]
-    assert "trails" in again.session.look.layers and not again.window.indicators.isVisible()
+    assert "trails" in again.session.style.layers and not again.window.indicators.isVisible()
     assert again.workspace.document.settings == Settings(particles=321)
 
 

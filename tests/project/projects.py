@@ -2,9 +2,11 @@
 
 from msgspec.structs import replace
 
-from attention_viewer.labels import Area, Blob, FrameLabels, Keyframe, LabelSet, Point
+from attention_viewer.areas.shapes import Area, Keyframe
+from attention_viewer.files import Blob
 from attention_viewer.project import Project
 from attention_viewer.regions import ClassifierOptions
+from attention_viewer.regions.labels import FrameLabels, LabelSet, Point
 from attention_viewer.sources import encode_png, locate
 from tests.media import SIZE, numbered, write_video
 

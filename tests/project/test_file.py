@@ -111,7 +111,7 @@ def test_version_1_opens_whole():
     document = read_document(Path(__file__).with_name("version-1.avproj"))
     assert [(each.name, each.counts()) for each in document.work.label_sets] == [("=Größe", (3, 3))]
     assert [area.shape for area in document.work.areas] == ["ellipse", "region"]
-    assert (document.settings.saliency, document.settings.particles, document.look.opacity) == (
+    assert (document.settings.saliency, document.settings.particles, document.style.opacity) == (
         "itti",
         500,
         0.5,

@@ -9,14 +9,15 @@ import pytest
 from msgspec.structs import replace
 
 from attention_viewer import Settings, open_source, read_gaze
+from attention_viewer.files import Blob
 from attention_viewer.gaze import GazeOptions, Stimulus, from_bytes, import_study
-from attention_viewer.labels import Blob, Point
 from attention_viewer.project import Document, Media, Project, Work, read_document
 from attention_viewer.project.autosave import Autosave
 from attention_viewer.project.file import write_document
-from attention_viewer.project.gaze_work import add_gaze, packed
 from attention_viewer.project.label_table import export_labels
+from attention_viewer.project.recorded_gaze import add_gaze, packed
 from attention_viewer.project.relinking import SizeNeeded, record_geometry, relink, unmeasured
+from attention_viewer.regions.labels import Point
 from attention_viewer.sources import encode_png
 from tests.export.materials import box, contents, rows
 from tests.media import numbered, write_gaze, write_video

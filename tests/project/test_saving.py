@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from attention_viewer import AttentionViewerError
-from attention_viewer.labels import Point
 from attention_viewer.project import Project, backups, read_document
 from attention_viewer.project.autosave import Autosave
 from attention_viewer.project.store import InUse, recoverable
+from attention_viewer.regions.labels import Point
 from tests.project.projects import RED, label, sample_project
 
 

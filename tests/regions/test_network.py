@@ -5,7 +5,8 @@ import pytest
 
 from attention_viewer.parallel import no_progress
 from attention_viewer.regions import ClassifierOptions
-from attention_viewer.regions.features import Marks, feature_set
+from attention_viewer.regions.features import Marks
+from attention_viewer.regions.model import feature_set
 from attention_viewer.regions.network import Network, Recipe, balanced_weights, train_network
 
 
@@ -74,18 +75,20 @@ def test_the_fused_kernel_is_the_network_on_each_patchs_histograms(patch, bins, 
     expected = np.reshape(counts, (len(points), -1)) / patch**2
     features = feature_set(ClassifierOptions("histogram", patch, bins, slope))
     assert features.recipe.hidden == 3 * bins // 2
-    scene, network = features.scene(image), random_network(3 * bins, features.recipe.hidden, slope)
+    described, network = features.describe(image), random_network(3 * bins, features.recipe.hidden, slope)
     marks = Marks.in_frame(points, np.ones(len(points), bool), (23, 19))
-    assert scene.features_at(marks) == pytest.approx(expected, abs=1e-5)
-    assert scene.probability(network, None).ravel() == pytest.approx(network.probability(expected), abs=1e-3)
+    assert described.features_at(marks) == pytest.approx(expected, abs=1e-5)
+    assert described.probability(network, None).ravel() == pytest.approx(
+        network.probability(expected), abs=1e-3
+    )
 
 
 def test_the_deep_map_uses_the_features_that_training_uses(monkeypatch):
     monkeypatch.setattr("attention_viewer.regions.deep.snapped", lambda logits, *_: logits)
     features = feature_set(ClassifierOptions("deep"))
-    scene = features.scene(np.random.default_rng(3).integers(0, 256, (90, 70, 3), np.uint8))
+    described = features.describe(np.random.default_rng(3).integers(0, 256, (90, 70, 3), np.uint8))
     network = random_network(features.recipe.inputs, features.recipe.hidden, 0.7)
-    logits = scene.probability(network, None)
+    logits = described.probability(network, None)
     cells = np.indices(logits.shape).reshape(2, -1).T[:, ::-1]
-    at_cells = scene.features_at(Marks.in_frame(cells, np.ones(len(cells), bool), logits.shape[::-1]))
+    at_cells = described.features_at(Marks.in_frame(cells, np.ones(len(cells), bool), logits.shape[::-1]))
     assert 1 / (1 + np.exp(-logits.ravel())) == pytest.approx(network.probability(at_cells), abs=1e-4)

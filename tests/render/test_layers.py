@@ -6,20 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attention_viewer import Frame, RegionClassifier, Settings, open_source
-from attention_viewer.analysis.inputs import Inputs
-from attention_viewer.analysis.scenes import SceneMaker
-from attention_viewer.labels import Area, Blob, Keyframe
-from attention_viewer.labels.hot_spots import hot_spots
-from attention_viewer.labels.suggest import suggest_points
+from attention_viewer.areas.shapes import Area, Keyframe
+from attention_viewer.files import Blob
+from attention_viewer.pipeline.scenes import Inputs, Pipeline
+from attention_viewer.regions.hot_spots import hot_spots, suggest_points
 from attention_viewer.render import palettes
-from attention_viewer.render.attention_layers import contour_levels
 from attention_viewer.render.kernels import strokes, tint
-from attention_viewer.render.look import LAYERS, Look
+from attention_viewer.render.layers import contour_levels
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import RecordedGaze
 from attention_viewer.render.stages import render_stages
-from attention_viewer.render.surface import View
-from attention_viewer.render.viewport import Viewport
+from attention_viewer.render.style import LAYERS, Style
+from attention_viewer.render.surface import View, Viewport
 
 BOX = Area("a", "m", "Box", "rectangle", (Keyframe(0, ((0.1, 0.2), (0.5, 0.6))),))
 
@@ -45,24 +43,24 @@ def classifier():
 
 @pytest.fixture(scope="module")
 def scene(classifier):
-    maker = SceneMaker(Inputs(Settings(saliency="itti"), classifier, areas={"": (BOX,)}))
-    made = [maker.step(Frame(index, index / 30, discs(60 + index))) for index in range(20)][-1]
-    return replace(made, gaze=RecordedGaze(np.float32([[200, 60]]), blobs((50, 15, 1)), ["one"], 1.0))
+    pipeline = Pipeline(Inputs(Settings(saliency="itti"), classifier, areas={"": (BOX,)}))
+    made = [pipeline.step(Frame(index, index / 30, discs(60 + index))) for index in range(20)][-1]
+    return replace(made, gaze=RecordedGaze(np.float32([[200, 60]]), blobs((50, 15, 1)), ["one"]))
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_each_layer_draws_and_leaves_the_frame_alone(scene, layer):
     before = scene.frame.image.copy()
-    assert (render(scene, Look(frozenset({layer}))) != render(scene, Look(frozenset()))).any()
+    assert (render(scene, Style(frozenset({layer}))) != render(scene, Style(frozenset()))).any()
     assert np.array_equal(scene.frame.image, before)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (7, 3), (40, 900), (1500, 20)])
 def test_any_output_size(scene, size):
-    look = Look(frozenset(LAYERS))
-    assert render(scene, look, View(size, (5, 5, 8, 9), unit=2)).shape == (*size[::-1], 3)
-    assert render(scene, look, View(size, unit=2)).shape == (*size[::-1], 3)
-    assert render_stages(scene, look, size, 2).shape == (*size[::-1], 4)
+    style = Style(frozenset(LAYERS))
+    assert render(scene, style, View(size, (5, 5, 8, 9), unit=2)).shape == (*size[::-1], 3)
+    assert render(scene, style, View(size, unit=2)).shape == (*size[::-1], 3)
+    assert render_stages(scene, style, size, 2).shape == (*size[::-1], 4)
 
 
 def test_tint_is_alpha_blending():
@@ -95,21 +93,21 @@ def test_the_heat_lies_on_the_peak_under_crop_and_mirror(scene, view, expected):
     dark = replace(
         scene, frame=Frame(0, 0, np.zeros_like(scene.frame.image)), attention=None, summed=blobs((60, 10, 1))
     )
-    brightness = render(dark, Look(frozenset({"heatmap"})), view).sum(axis=2)
+    brightness = render(dark, Style(frozenset({"heatmap"})), view).sum(axis=2)
     rows, columns = np.nonzero(brightness > 0.9 * brightness.max())
     assert np.allclose((columns.mean() + 0.5, rows.mean() + 0.5), expected, atol=1.5)
 
 
 def test_wipe_shows_the_bare_picture(scene):
-    wiped = render(scene, Look(frozenset({"spotlight"})), View(wipe=0.5))
+    wiped = render(scene, Style(frozenset({"spotlight"})), View(wipe=0.5))
     assert np.array_equal(wiped[:140, :160], scene.frame.image[:140, :160])
     assert wiped[:140, 160:].mean() < scene.frame.image[:140, 160:].mean()
 
 
 def test_the_heatmap_of_a_still_scene_does_not_flicker():
-    maker, image = SceneMaker(Inputs()), open_source("demo")[60].image
-    maker.settle(Frame(0, 0, image))
-    levels = [palettes.heat_levels(maker.step(Frame(n, n / 30, image)).density) for n in range(1, 40)]
+    pipeline, image = Pipeline(Inputs()), open_source("demo")[60].image
+    pipeline.settle(Frame(0, 0, image))
+    levels = [palettes.heat_levels(pipeline.step(Frame(n, n / 30, image)).density) for n in range(1, 40)]
     assert np.abs(np.diff(levels[10:], axis=0)).max() < 0.02
 
 
@@ -140,7 +138,7 @@ def test_suggested_points_keep_apart():
 def test_an_areas_size_and_share(scene, shape, size):
     area = Area("a", "m", "Box", shape, BOX.keyframes)
     flat = replace(scene, summed=np.full((45, 80), 1 / 3600, np.float32))
-    placed = SceneMaker(Inputs(areas={"": (area,)})).annotated(flat).areas[0]
+    placed = Pipeline(Inputs(areas={"": (area,)})).annotated(flat).areas[0]
     assert (placed.size, placed.share) == pytest.approx((size, size), rel=0.015)
 
 
@@ -154,9 +152,9 @@ def test_keyframes_interpolate_and_hold():
 def test_a_region_follows_its_own_object(classifier):
     chosen = (Keyframe(0, ((0.12, 0.38), (0.26, 0.62))),)
     area = Area("r", "m", "Ball", "region", chosen, Blob(classifier.to_bytes()))
-    maker = SceneMaker(Inputs(Settings(saliency="itti"), areas={"": (area,)}))
+    pipeline = Pipeline(Inputs(Settings(saliency="itti"), areas={"": (area,)}))
     for index, x in enumerate(range(60, 290, 20)):
-        placed = maker.step(Frame(index, index / 30, discs(x, *[x - 150] * (x > 180)))).areas[0]
+        placed = pipeline.step(Frame(index, index / 30, discs(x, *[x - 150] * (x > 180)))).areas[0]
         assert placed.outlines[0][:, 0].mean() * 320 == pytest.approx(x, abs=4)
 
 

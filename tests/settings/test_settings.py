@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 import attention_viewer
 from attention_viewer import AttentionViewerError, Settings
-from attention_viewer.settings import CHOICES, CONTROLS
+from attention_viewer.saliency import FRONT_ENDS
+from attention_viewer.settings import CONTROLS
 
 
-@pytest.mark.parametrize("saliency", CHOICES["saliency"])
+@pytest.mark.parametrize("saliency", FRONT_ENDS)
 def test_defaults_are_the_fitted_file(saliency):
-    fitted = Path(attention_viewer.__file__).parent / "fitted" / f"{saliency}.json"
+    fitted = Path(attention_viewer.__file__).parent / "saliency" / saliency / "defaults.json"
     assert Settings(saliency=saliency) == Settings.load(fitted)
 
 

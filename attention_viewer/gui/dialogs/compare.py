@@ -1,24 +1,27 @@
-"""Two images or clips side by side, in step and on one colour scale."""
+"""Two versions side by side, with their areas compared."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from msgspec import structs
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QSlider, QWidget
 
-from attention_viewer.analysis.comparison import VERDICT_NOTE, VERDICTS, compare
-from attention_viewer.analysis.figures import FIGURES, clock_text
-from attention_viewer.gui.commands import Commands
-from attention_viewer.gui.dialogs.compare_side import Side
+from attention_viewer.areas.comparison import CALLS, VERDICT_NOTE, compare_areas
+from attention_viewer.areas.figures import FIGURES, clock_text
+from attention_viewer.export.results import export_comparison
 from attention_viewer.gui.dialogs.dialog import Dialog
-from attention_viewer.gui.exporting import announce
-from attention_viewer.gui.icons import icon
-from attention_viewer.gui.measures import summary_of
-from attention_viewer.gui.pick import Picker
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import (
+from attention_viewer.gui.dialogs.pick import Picker
+from attention_viewer.gui.menus.commands import Commands
+from attention_viewer.gui.menus.exporting import announce
+from attention_viewer.gui.state.measures import summary_of
+from attention_viewer.gui.state.playback import Playback
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.theme import icon
+from attention_viewer.gui.widgets.canvas import Canvas
+from attention_viewer.gui.widgets.controls import (
     TextTable,
     action_button,
     boxed,
@@ -29,13 +32,69 @@ from attention_viewer.gui.widgets import (
     later,
     row,
 )
+from attention_viewer.gui.widgets.notices import Notices
 from attention_viewer.parallel import Progress
+from attention_viewer.pipeline.scenes import Inputs
+from attention_viewer.pipeline.summary import Summary
 from attention_viewer.project.media import is_path
 from attention_viewer.render.palettes import heat_scale
+from attention_viewer.render.style import GAZE_LAYERS, Style
 from attention_viewer.sources import name_of, open_source
 
-if TYPE_CHECKING:
-    from attention_viewer.analysis.summary import Summary
+
+class Side(QWidget):
+    """It has a player of its own, which moves only when told to."""
+
+    def __init__(self, letter: str, style: Style) -> None:
+        super().__init__()
+        self.letter = letter
+        self.notices = Notices()
+        self.playback = Playback(self.notices)
+        self.playback.ask(style=structs.replace(style, layers=style.layers - {"marker", *GAZE_LAYERS}))
+        self.inputs = Inputs()
+        self.summary: Summary | None = None
+        self.title = label(letter, "heading")
+        self.canvas = Canvas("Opening…")
+        self.notices.float_over(self.canvas)
+        self.canvas.viewport_changed.connect(lambda: self.playback.ask(viewport=self.canvas.viewport))
+        layout = column(self.title, self.canvas)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    @property
+    def location(self) -> str:
+        source = self.playback.source
+        return source.ref(self.playback.index).stimulus if source else ""
+
+    @property
+    def seconds(self) -> float:
+        return (
+            float(self.playback.source.times[-1]) if self.playback.source and self.playback.is_clip else 0.0
+        )
+
+    @property
+    def has_arrived(self) -> bool:
+        scene = self.playback.scene
+        return scene is not None and scene.frame.index == self.playback.index
+
+    def go_to(self, time: float, jump: bool) -> None:
+        """A shorter clip holds its last frame, and a photo stays as it is."""
+        playback = self.playback
+        if (
+            playback.source
+            and playback.is_clip
+            and (index := playback.source.index_at(time)) != playback.index
+        ):
+            playback.seek(index, jump)
+
+    def use(self, inputs: Inputs, areas_from: "Side") -> bool:
+        """Returns whether it has no areas of its own, and so borrows the other side's."""
+        borrowed = self.location not in inputs.areas and areas_from.location in inputs.areas
+        areas = {self.location: inputs.areas[areas_from.location]} if borrowed else inputs.areas
+        self.inputs, self.summary = replace(inputs, areas=areas, show_regions=False), None
+        self.playback.ask(inputs=self.inputs)
+        return borrowed
+
 
 _NO_AREAS = (
     "To get figures, draw areas on each version in the Areas tab, and give matching ones the same name."
@@ -48,8 +107,8 @@ class Compare(Dialog):
     def __init__(self, parent: QWidget, session: Session, other: Path) -> None:
         super().__init__(parent, session, "Compare", (1240, 680))
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        look = session.workspace.document.look
-        self.sides = a, b = Side("A", look), Side("B", look)
+        style = session.workspace.document.style
+        self.sides = a, b = Side("A", style), Side("B", style)
         self._time, self._clock_start = 0.0, 0.0
         self._ticker = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         self._ticker.timeout.connect(self._tick)
@@ -121,7 +180,7 @@ class Compare(Dialog):
             work = partial(summary_of, playback.reopen, side.inputs, playback.extent)
             self.work(f"Measuring {side.letter}", work, partial(self._measured, side))
 
-    def _measured(self, side: Side, summary: "Summary") -> None:
+    def _measured(self, side: Side, summary: Summary) -> None:
         side.summary = summary
         a, b = (each.summary for each in self.sides)
         if not (a and b):
@@ -131,9 +190,9 @@ class Compare(Dialog):
                 area.name * (number == 0),
                 figure.title,
                 *(x.text(key) if x else "–" for x in (area.a, area.b)),
-                VERDICTS[area.verdicts[key]],
+                CALLS[area.verdicts[key]],
             )
-            for area in compare(a, b)
+            for area in compare_areas(a.areas, b.areas)
             for number, (key, figure) in enumerate(FIGURES.items())
         ]
         self.table.show_rows(rows)
@@ -179,10 +238,10 @@ class Compare(Dialog):
                 side.canvas.change_viewport(heat_scale=top / density.size)
 
     def _export(self) -> None:
-        (a, b), session, look = (
+        (a, b), session, style = (
             (side.summary for side in self.sides),
             self.session,
-            self.session.workspace.document.look,
+            self.session.workspace.document.style,
         )
         if not (
             a and b and (path := Picker(self, session).target("Export the comparison", "comparison.html"))
@@ -190,9 +249,7 @@ class Compare(Dialog):
             return
 
         def write(progress: Progress) -> None:
-            from attention_viewer.export.results import export_comparison
-
-            export_comparison(a, b, path, look)
+            export_comparison(a, b, path, style)
 
         def written(_: None) -> None:
             self._note.setText(f"Saved {path.name}.")

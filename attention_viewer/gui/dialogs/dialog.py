@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from attention_viewer.errors import AttentionViewerError, Cancelled
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import configured, label
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import configured, label
 from attention_viewer.live.jobs import Job
 from attention_viewer.parallel import Progress
 

@@ -10,16 +10,16 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QListView, QWidget
 
-from attention_viewer.analysis.figures import clock_text
+from attention_viewer.areas.figures import clock_text
 from attention_viewer.arrays import shrunk
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export.pictures import encode_jpeg
 from attention_viewer.export.planner import Plan, Task, plan
 from attention_viewer.export.segments import each_frame, export_segments
 from attention_viewer.gui.dialogs.dialog import Dialog
-from attention_viewer.gui.pick import Picker
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import button, column, configured, label, row
+from attention_viewer.gui.dialogs.pick import Picker
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import button, column, configured, label, row
 from attention_viewer.parallel import Progress
 from attention_viewer.regions import RegionClassifier, cut_out, match_score
 from attention_viewer.sources import Frame
@@ -48,7 +48,7 @@ def rank_folder(
     for task, source, frame, (score, jpeg) in each_frame(
         found, partial(_cut_out, classifier), problems, progress, _FRAMES_A_SECOND
     ):
-        if source.is_still:
+        if not source.is_clip:
             tiles.append(Tile(task, frame.index, frame.name, score, jpeg))
             continue
         name = f"{source.name} at {clock_text(frame.time)}"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QListWidgetIt
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.options import FORMAT_NAMES, Coordinates, GazeOptions, Placement, Role, TimeUnit
-from attention_viewer.gui.widgets import Choice, boxed, check, configured, tip
+from attention_viewer.gui.widgets.controls import Choice, boxed, check, configured, tip
 
 _AUTOMATIC = {"Automatic": None}
 _FIELDS = {

@@ -14,28 +14,37 @@ from PySide6.QtWidgets import QLabel, QWidget
 from attention_viewer.arrays import Array, fitted, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gaze.options import GazeOptions
-from attention_viewer.gui import pick
-from attention_viewer.gui.canvas import as_qimage
+from attention_viewer.gui.dialogs import pick
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.dialogs.gaze_choices import GazeChoices
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import TextTable, button, check, column, configured, label, later, row
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.canvas import as_qimage
+from attention_viewer.gui.widgets.controls import (
+    TextTable,
+    button,
+    check,
+    column,
+    configured,
+    label,
+    later,
+    row,
+)
 from attention_viewer.parallel import Progress
 from attention_viewer.project import Document
 from attention_viewer.project.media import is_path
-from attention_viewer.render.look import RECORDED
+from attention_viewer.render.style import RECORDED
 from attention_viewer.render.surface import Surface, View
 from attention_viewer.sources import locate
 
 if TYPE_CHECKING:
     from attention_viewer.gaze import Preview, Stimulus, Study
-    from attention_viewer.project.gaze_work import PackedGaze
+    from attention_viewer.project.recorded_gaze import PackedGaze
 
 _THUMBNAIL = (280, 170)
 
 
 @dataclass
-class Trial:
+class ImportPreview:
     """An import, carried out but not yet kept."""
 
     options: GazeOptions
@@ -53,10 +62,10 @@ def try_import(
     document: Document,
     replacing: bool,
     progress: Progress,
-) -> Trial:
+) -> ImportPreview:
     from attention_viewer.gaze import GAZE_SUFFIXES, import_study, preview_gaze
     from attention_viewer.gaze.media import MEDIA_SUFFIXES, files_in
-    from attention_viewer.project.gaze_work import packed
+    from attention_viewer.project.recorded_gaze import packed
 
     study = import_study(gaze, media, options, progress)
     if study.suggested and all(map(Path.is_file, gaze)):  # What the gaze names may lie beside it.
@@ -68,15 +77,15 @@ def try_import(
         ]
         named = import_study(gaze, beside, options, progress) if beside else study
         study = named if named.stimuli else study
-    trial = Trial(options, study, packed(study.stimuli, document, replacing))
-    trial.subjects = sorted(
+    attempt = ImportPreview(options, study, packed(study.stimuli, document, replacing))
+    attempt.subjects = sorted(
         {name for stimulus in study.stimuli for name in stimulus.gaze["subject"].unique()}
     )
     with suppress(AttentionViewerError):  # The study has the same message.
-        trial.preview = preview_gaze(next(iter(study.unreadable or files_in(gaze, GAZE_SUFFIXES))), options)
+        attempt.preview = preview_gaze(next(iter(study.unreadable or files_in(gaze, GAZE_SUFFIXES))), options)
     if study.stimuli:
-        trial.thumbnail = _thumbnail(study.stimuli[0])
-    return trial
+        attempt.thumbnail = _thumbnail(study.stimuli[0])
+    return attempt
 
 
 def _thumbnail(stimulus: "Stimulus") -> Array:
@@ -100,7 +109,7 @@ class GazeImport(Dialog):
         )
         self._pairs: dict[str, str] = {}
         self._names: list[str] = []
-        self.trial: Trial | None = None
+        self.attempt: ImportPreview | None = None
         self.choices = GazeChoices(session.workspace.document.gaze_options)
         self.choices.setFixedWidth(370)
         self._format, self._media_label = label("Reading…", "heading"), label(role="hint")
@@ -133,7 +142,7 @@ class GazeImport(Dialog):
         self._outdate()
 
     def _outdate(self) -> None:
-        self.trial = None
+        self.attempt = None
         self.keep.setEnabled(False)
         self.cancel("Reading gaze")
         self._media_label.setText("Media: " + ", ".join(path.name for path in self._media[:3]))
@@ -151,8 +160,8 @@ class GazeImport(Dialog):
         )
         self.work("Reading gaze", work, self._show)
 
-    def _show(self, trial: Trial) -> None:
-        self.trial, study, preview = trial, trial.study, trial.preview
+    def _show(self, attempt: ImportPreview) -> None:
+        self.attempt, study, preview = attempt, attempt.study, attempt.preview
         outcomes = {name: path.name for name, path in study.matches.items()} | dict.fromkeys(
             study.unmatched, "not matched"
         )
@@ -162,11 +171,11 @@ class GazeImport(Dialog):
             preview.columns if preview else [],
             preview.subjects
             if preview and len(self._gaze) == 1 and self._gaze[0].is_file()
-            else trial.subjects,
+            else attempt.subjects,
             self._names,
         )
         samples = sum(len(stimulus.gaze) for stimulus in study.stimuli)
-        found = f"{samples:,} samples · subjects: {len(trial.subjects)} · stimuli: {len(study.stimuli)}"
+        found = f"{samples:,} samples · subjects: {len(attempt.subjects)} · stimuli: {len(study.stimuli)}"
         self._format.setText(f"{preview.format_name}: {found}" if preview else found)
         if preview:
             self.raw.set_titles(preview.columns[:40], stretch=False)
@@ -177,8 +186,8 @@ class GazeImport(Dialog):
             else why.replace(str(path), path.name)
             for path, why in study.unreadable.items()
         ]
-        problems = [*unreadable, *study.unmatched.values(), *self._about_viewers(trial.gaze), *study.notes]
-        self.replace.setVisible(bool(trial.gaze.namesakes))
+        problems = [*unreadable, *study.unmatched.values(), *self._about_viewers(attempt.gaze), *study.notes]
+        self.replace.setVisible(bool(attempt.gaze.namesakes))
         self.pair.setVisible(bool(study.suggested))
         self.message.setText(
             "\n".join(problems[:3]) + (f"\nAnd {len(problems) - 3} more." if len(problems) > 3 else "")
@@ -186,7 +195,7 @@ class GazeImport(Dialog):
         if study.needs and not self.choices.isAncestorOf(self.focusWidget() or self):
             self.choices.point_to(next(iter(study.needs)))
         picture = (
-            QPixmap() if trial.thumbnail is None else QPixmap.fromImage(as_qimage(trial.thumbnail).copy())
+            QPixmap() if attempt.thumbnail is None else QPixmap.fromImage(as_qimage(attempt.thumbnail).copy())
         )
         picture.setDevicePixelRatio(2)
         self._picture.setPixmap(picture)
@@ -207,8 +216,8 @@ class GazeImport(Dialog):
         return notes
 
     def _pair(self) -> None:
-        if self.trial:
-            self._pairs |= {name: str(path) for name, path in self.trial.study.suggested.items()}
+        if self.attempt:
+            self._pairs |= {name: str(path) for name, path in self.attempt.study.suggested.items()}
             self._outdate()
 
     def _choose_files(self) -> None:
@@ -230,17 +239,17 @@ class GazeImport(Dialog):
                 self._outdate()
 
     def _keep(self) -> None:
-        from attention_viewer.project.gaze_work import add_gaze
+        from attention_viewer.project.recorded_gaze import add_gaze
 
-        if not (trial := self.trial):
+        if not (attempt := self.attempt):
             return
         session = self.session
-        add_gaze(session.workspace.project, trial.gaze)
+        add_gaze(session.workspace.project, attempt.gaze)
         session.workspace.project.update(
-            gaze_options=trial.options.replace(subjects=None, stimuli=None, media={})
+            gaze_options=attempt.options.replace(subjects=None, stimuli=None, media={})
         )
         session.workspace.show_layer("gaze")
-        first = session.workspace.document.media_at(locate(next(iter(trial.gaze.tables))))
-        if first and session.location not in map(locate, trial.gaze.tables):
+        first = session.workspace.document.media_at(locate(next(iter(attempt.gaze.tables))))
+        if first and session.location not in map(locate, attempt.gaze.tables):
             session.show_frame(first, 0)
         self.accept()

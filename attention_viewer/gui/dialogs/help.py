@@ -4,10 +4,10 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from attention_viewer import __version__
-from attention_viewer.gui.commands import Commands
 from attention_viewer.gui.dialogs.dialog import Dialog
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import TextTable, button, column, label, row
+from attention_viewer.gui.menus.commands import Commands
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import TextTable, button, column, label, row
 
 _CREDITS = {
     "Method": (

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gui.dialogs.dialog import Dialog
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import TextTable, button, column, row
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import TextTable, button, column, row
 from attention_viewer.project import read_document
 from attention_viewer.project.store import discard, recoverable
 

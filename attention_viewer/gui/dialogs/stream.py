@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from attention_viewer.gui.dialogs.dialog import Dialog
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import button, check, column, configured, label, row
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import button, check, column, configured, label, row
 from attention_viewer.sources import is_stream, redacted
 from attention_viewer.sources.locations import HIDDEN
 

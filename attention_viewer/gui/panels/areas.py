@@ -1,35 +1,42 @@
 """The Areas tab: areas of interest and their figures."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit
 
-from attention_viewer.analysis.accuracy import measured_accuracy
-from attention_viewer.analysis.figures import (
+from attention_viewer.areas.figures import (
     ERROR_NOTE,
     EXTRAPOLATED_NOTE,
     FIGURES,
+    UNMEASURED_NOTE,
     AreaFigures,
     Figures,
     figure_text,
+    measured_accuracy,
 )
-from attention_viewer.gui.canvas import Canvas
-from attention_viewer.gui.commands import Commands
-from attention_viewer.gui.measures import Measures
+from attention_viewer.areas.placement import PlacedArea
+from attention_viewer.areas.shapes import Area, Shape
+from attention_viewer.gui.menus.commands import Commands
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.panels.view import range_text
-from attention_viewer.gui.session import Session
+from attention_viewer.gui.state.measures import Measures
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.tools.areas import AreaTool
-from attention_viewer.gui.widgets import TextTable, action_button, boxed, column, configured, label, row, tip
-from attention_viewer.labels import Area, Shape
-from attention_viewer.render.scene import PlacedArea
-
-if TYPE_CHECKING:
-    from attention_viewer.analysis.running import Totals
+from attention_viewer.gui.widgets.canvas import Canvas
+from attention_viewer.gui.widgets.controls import (
+    TextTable,
+    action_button,
+    boxed,
+    column,
+    configured,
+    label,
+    row,
+    tip,
+)
+from attention_viewer.pipeline.summary import Totals
 
 _TOOLS: dict[Shape | None, tuple[str, str, str]] = {
     None: ("Edit areas", "pointer", "Drag an area or its corners. On video, that sets a keyframe."),
@@ -98,7 +105,7 @@ class AreasPanel(Panel):
             self._details,
             None,
         )
-        self.follow(measures.changed, session.playback.pictured, session.teaching.changed)
+        self.follow(measures.changed, session.playback.pictured, session.training.changed)
         session.playback.pictured.connect(self._tally)
 
     def brought_up(self, in_front: bool) -> None:
@@ -112,7 +119,7 @@ class AreasPanel(Panel):
         if areas and not tool.selected and self._naming not in {area.id for area in areas}:
             tool.selected_id = areas[0].id
         self._tools[tool.shape].setChecked(True)
-        self._tools["region"].setEnabled(self.session.teaching.classifier is not None)
+        self._tools["region"].setEnabled(self.session.training.classifier is not None)
         self._how.setText(
             _TOOLS[tool.shape][2] if areas or tool.shape else "Choose a shape, and draw it on the picture."
         )
@@ -124,13 +131,12 @@ class AreasPanel(Panel):
             self._show_details(tool.selected)
 
     def _live_figures(self, placed: PlacedArea | None) -> list[str]:
-        source = self.session.playback.source
-        if not (placed and placed.size and source):
+        scene = self.session.playback.scene
+        if not (placed and placed.size and scene):
             return ["–", "–"]
         now = Figures(placed.share, placed.share / placed.size)
-        error = measured_accuracy(self.session.inputs.settings.saliency, source.is_still).error_of(
-            now, placed.size
-        )
+        accuracy = measured_accuracy(self.session.inputs.settings.front_end, scene.is_photo)
+        error = accuracy.error_of(now, placed.size) if accuracy else Figures()
         return [figure_text(name, getattr(now, name), getattr(error, name)) for name in ("share", "relative")]
 
     def _show_details(self, area: Area) -> None:
@@ -166,7 +172,8 @@ class AreasPanel(Panel):
             if item := self.figures.item(number, 0):
                 item.setToolTip(tip(figure.meaning))
         longer = f" {EXTRAPOLATED_NOTE}" if figures and figures.extrapolated else ""
-        self._note.setText(f"± is the error measured against recorded viewers.{longer}")
+        measured = f"± is the error measured against recorded viewers.{longer}"
+        self._note.setText("" if figures is None else measured if figures.has_error else UNMEASURED_NOTE)
 
     def _tally(self) -> None:
         """Running figures start again after a jump, and with other settings."""
@@ -176,8 +183,6 @@ class AreasPanel(Panel):
             return
         run = picture.delivery.run, picture.scene.location, inputs.settings
         if self._running is None or run != self._run:
-            from attention_viewer.analysis.running import Totals
-
             self._running, self._run = Totals(inputs), run
         self._running.add(picture.scene)
 

@@ -8,28 +8,35 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.evaluation import metrics
+from attention_viewer.files import Blob
 from attention_viewer.gaze import GAZE_SUFFIXES
-from attention_viewer.gui.dialogs.fitting import FitDialog
+from attention_viewer.gui.dialogs.evaluation import FitDialog, ScoresDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
-from attention_viewer.gui.dialogs.scores import ScoresDialog
-from attention_viewer.gui.indicators import History
+from attention_viewer.gui.dialogs.pick import Picker, kinds
 from attention_viewer.gui.panels.panel import Panel
-from attention_viewer.gui.pick import Picker, kinds
-from attention_viewer.gui.plots import Plot
-from attention_viewer.gui.session import Session
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.theme import colour
-from attention_viewer.gui.widgets import Choice, boxed, column, label, row, tip
-from attention_viewer.labels import Blob
+from attention_viewer.gui.widgets.controls import Choice, boxed, column, label, row, tip
+from attention_viewer.gui.widgets.indicators import History
+from attention_viewer.gui.widgets.plots import Plot
 from attention_viewer.parallel import Progress
 from attention_viewer.project import Document, Project
+from attention_viewer.render.scene import Scene
 
 if TYPE_CHECKING:
-    from attention_viewer.project.gaze_work import TaughtByGaze
+    from attention_viewer.project.recorded_gaze import TaughtByGaze
 
 _INTRODUCTION = (
     "Have eye-tracker recordings? Import them to see real gaze beside the prediction, score the model, and "
     "fit it to your viewers. Tobii, EyeLink, Pupil, Gazepoint and plain tables are recognised."
 )
+
+
+def score_of(scene: Scene) -> float | None:
+    """The prediction's NSS against the recorded gaze in this scene."""
+    result, gaze = scene.attention, scene.gaze
+    return metrics.nss(result.density, gaze.points, result.size) if result and gaze else None
 
 
 class GazePanel(Panel):
@@ -116,14 +123,15 @@ class GazePanel(Panel):
             )
             self.subject.show_value(session.inputs.subject)
             session.choose_subject(self.subject.value)
-        nss = scene.gaze.nss if scene and scene.gaze else None
+        nss = score_of(scene) if scene else None
         self.score.setText("NSS now: " + ("no gaze here" if nss is None else f"{nss:.2f}"))
         if table:
             self._history.draw(self.plot, "nss")
 
     def _note(self) -> None:
         if (scene := self.session.playback.scene) and scene.gaze:
-            self._history.add(scene, float("nan") if scene.gaze.nss is None else min(scene.gaze.nss, 11))
+            nss = score_of(scene)
+            self._history.add(scene, float("nan") if nss is None else min(nss, 11))
 
     def _import_folder(self) -> None:
         if folder := self._picker.folder("Import a folder of recordings"):
@@ -148,6 +156,6 @@ class GazePanel(Panel):
 
 
 def _teach(document: Document, name: str, progress: Progress) -> "TaughtByGaze":
-    from attention_viewer.project.gaze_work import teach_by_gaze
+    from attention_viewer.project.recorded_gaze import teach_by_gaze
 
     return teach_by_gaze(document, name, progress)

@@ -10,18 +10,17 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from attention_viewer.arrays import size_of
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.gui.canvas import Canvas
-from attention_viewer.gui.commands import Commands
-from attention_viewer.gui.notices import Offers
-from attention_viewer.gui.panels.label_list import LabelList, in_order, order_key
-from attention_viewer.gui.panels.label_sets import LabelSets
+from attention_viewer.gui.menus.commands import Commands
+from attention_viewer.gui.panels.label_lists import LabelList, LabelSets, in_order, order_key
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.panels.train import training_status
-from attention_viewer.gui.session import Session
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.tools.points import Mode, PointTool
-from attention_viewer.gui.widgets import Choice, action_button, label, plain_table, row
-from attention_viewer.labels.suggest import suggest_points
+from attention_viewer.gui.widgets.canvas import Canvas
+from attention_viewer.gui.widgets.controls import Choice, action_button, label, plain_table, row
+from attention_viewer.gui.widgets.notices import Offers
 from attention_viewer.project.document import STORED
+from attention_viewer.regions.hot_spots import suggest_points
 
 _MODES: dict[Mode, tuple[str, str, str]] = {
     "point": ("Point tool", "P", "Left click marks {}, right click {}. Drag a point to move it."),
@@ -79,7 +78,7 @@ class LabelPanel(Panel):
             row(self._by_point, None, *map(action_button, jumps), spacing=2),
             self.table,
         )
-        self.follow(session.teaching.changed, session.playback.opened)
+        self.follow(session.training.changed, session.playback.opened)
         session.labelling.changed.connect(self._labels_changed)
 
     def suggest(self) -> None:
@@ -105,8 +104,8 @@ class LabelPanel(Panel):
         )
 
     def brought_up(self, in_front: bool) -> None:
-        if in_front and self.session.teaching.outcome is None and not self.session.teaching.paused:
-            self.session.teaching.retrain()
+        if in_front and self.session.training.outcome is None and not self.session.training.paused:
+            self.session.training.retrain()
 
     def refresh(self) -> None:
         session, source = self.session, self.session.playback.source
@@ -117,7 +116,7 @@ class LabelPanel(Panel):
         )
         self.stored.setVisible(bool(source and (source.is_live or source.location.startswith(STORED))))
         self.status.setText(training_status(session))
-        outcome = session.teaching.outcome if session.teaching.is_current else None
+        outcome = session.training.outcome if session.training.is_current else None
         self.rows.show_labels(
             session.workspace.document, outcome.disagreeing if outcome else {}, self._by_point.value
         )

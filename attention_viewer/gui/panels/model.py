@@ -5,14 +5,16 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from attention_viewer.gui.dialogs.pick import Picker, kinds
 from attention_viewer.gui.panels.panel import Panel
-from attention_viewer.gui.pick import Picker, kinds
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import Choice, Slider, boxed, check, column, label, row, tip
-from attention_viewer.settings import CHOICES, CONTROLS, Settings
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import Choice, Slider, boxed, check, column, label, row, tip
+from attention_viewer.saliency import FRONT_ENDS
+from attention_viewer.settings import CHANNEL_GROUP, CHOICES, CONTROLS, Settings
+from attention_viewer.sources import locate
 
 _ON_TRIAL = "These settings are for now only. The project keeps its own."
-_TITLES = {"learned": "Learned network", "itti": "Itti (the paper's)"}
+_CHOOSE = "Your own ONNX file…"
 
 
 class ModelPanel(Panel):
@@ -20,6 +22,9 @@ class ModelPanel(Panel):
         super().__init__(session)
         self._picker = picker
         self.controls: dict[str, Slider | Choice | QCheckBox] = {}
+        self.front_ends = Choice(
+            {}, lambda value: self.guarded(partial(self._choose_front_end, value)), "Saliency"
+        )
         groups: dict[str, list[QWidget]] = {}
         for name, control in CONTROLS.items():
             if name != "top_down":  # It belongs with the classifier.
@@ -37,20 +42,35 @@ class ModelPanel(Panel):
     def refresh(self) -> None:
         settings = self.session.workspace.settings
         self.trial.setVisible(self.session.workspace.trial_settings is not None)
+        self.front_ends.offer(self._front_ends())
         for name, control in self.controls.items():
             value = getattr(settings, name)
             control.setChecked(value) if isinstance(control, QCheckBox) else control.show_value(value)
-        for title, group in self._groups.items():
-            group.setVisible(settings.saliency == "itti" or not title.startswith("Itti"))
+        self._groups[CHANNEL_GROUP].setVisible(bool(settings.channel_weights))
+
+    def _front_ends(self) -> dict[str, str | None]:
+        """The built-in ones, and each model file that this project has used."""
+        workspace = self.session.workspace
+        used = (workspace.document.settings, *workspace.document.other_settings, workspace.settings)
+        files = {each.front_end.title: each.saliency for each in used if each.front_end.file}
+        return (
+            {each.title: name for name, each in FRONT_ENDS.items()}
+            | dict(sorted(files.items()))
+            | {_CHOOSE: None}
+        )
+
+    def _choose_front_end(self, saliency: str | None) -> None:
+        if saliency:
+            self._change("saliency", saliency)
+        elif path := self._picker.file("Choose a saliency model", kinds("ONNX models", [".onnx"])):
+            self.session.use_model(locate(path))
+        self.refresh()
 
     def _control(self, name: str) -> QWidget:
         described, default, change = CONTROLS[name], getattr(Settings(), name), partial(self._change, name)
-        if name in CHOICES:
-            choice = Choice(
-                {_TITLES.get(each, each.capitalize()): each for each in CHOICES[name]},
-                change,
-                described.title,
-            )
+        if isinstance(default, str):
+            words = {each.capitalize(): each for each in CHOICES.get(name, ())}
+            choice = Choice(words, change, described.title) if words else self.front_ends
             choice.setToolTip(tip(described.help))
             self.controls[name] = choice
             return boxed(row(label(described.title), choice))

@@ -7,10 +7,19 @@ from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QScrollArea
 
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.tools.tool import Tool
-from attention_viewer.gui.widgets import Part, boxed, button, check, column, configured, later, two_columns
-from attention_viewer.render.look import LAYERS
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.canvas import Tool
+from attention_viewer.gui.widgets.controls import (
+    Part,
+    boxed,
+    button,
+    check,
+    column,
+    configured,
+    later,
+    two_columns,
+)
+from attention_viewer.render.style import LAYERS
 
 
 class Panel(QScrollArea):
@@ -65,5 +74,5 @@ class Panel(QScrollArea):
 
     def _refresh_all(self) -> None:
         for name, box in self.layer_checks.items():
-            box.setChecked(name in self.session.workspace.document.look.layers)
+            box.setChecked(name in self.session.workspace.document.style.layers)
         self.refresh()

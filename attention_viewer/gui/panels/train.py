@@ -8,13 +8,12 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSpinBox
 
 from attention_viewer.gui.dialogs.gallery import Gallery
+from attention_viewer.gui.dialogs.pick import Picker
 from attention_viewer.gui.panels.panel import Panel
-from attention_viewer.gui.pick import Picker
-from attention_viewer.gui.plots import Plot
-from attention_viewer.gui.session import Session
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.theme import colour
-from attention_viewer.gui.tools.tool import Tool
-from attention_viewer.gui.widgets import (
+from attention_viewer.gui.widgets.canvas import Tool
+from attention_viewer.gui.widgets.controls import (
     Choice,
     Slider,
     TextTable,
@@ -25,21 +24,22 @@ from attention_viewer.gui.widgets import (
     label,
     row,
 )
-from attention_viewer.regions import options
+from attention_viewer.gui.widgets.plots import Plot
+from attention_viewer.regions.features import BINS, PATCH_SIZES, SLOPES
 
 _LISTED_OBJECTS = 20
 
 
 def training_status(session: Session) -> str:
-    teaching, outcome = session.teaching, session.teaching.outcome
+    training, outcome = session.training, session.training.outcome
     important, saccades = session.workspace.document.label_set.counts()
     counts = f"{important:,} important and {saccades:,} saccade points. "
     if not (important or saccades):
         return "No points yet. Click something that matters in the picture, then right click the background."
     if not (important and saccades):
         return counts + f"Training needs at least one {'saccade' if important else 'important'} point too."
-    if not (outcome and teaching.is_current):
-        return counts + ("Training is paused." if teaching.paused else "Training…")
+    if not (outcome and training.is_current):
+        return counts + ("Training is paused." if training.paused else "Training…")
     left_out = (
         f" Left out, as missing or changed: {', '.join(outcome.unreachable[:3])}. "
         "The saved classifier is kept until they are relinked."
@@ -65,7 +65,7 @@ class TrainPanel(Panel):
         self.losses = Plot("Training loss", {"loss": colour("accent")}, {0: "0", 1: "loss"})
         self.losses.setFixedHeight(48)
         self.paused = check(
-            "Pause training", session.teaching.set_paused, "Otherwise it retrains after every edit."
+            "Pause training", session.training.set_paused, "Otherwise it retrains after every edit."
         )
         self.threshold = Slider("Threshold", "How sure the network must be of a region.", 0.05, 0.95)
         self._slide = object()
@@ -89,9 +89,9 @@ class TrainPanel(Panel):
         self.features = Choice(features, partial(self._change_option, "features"), "Features")
         self._numbers = {
             name: self._spin_box(name, allowed)
-            for name, allowed in (("patch_size", options.PATCH_SIZES), ("bins", options.BINS))
+            for name, allowed in (("patch_size", PATCH_SIZES), ("bins", BINS))
         }
-        self._slope = Slider("Slope", "How steep the network's sigmoid is.", *options.SLOPES, True, ".2g")
+        self._slope = Slider("Slope", "How steep the network's sigmoid is.", *SLOPES, True, ".2g")
         self._slope.moved.connect(partial(self._change_option, "slope"))
         patch, bins = self._numbers.values()
         self._histogram = boxed(
@@ -111,22 +111,22 @@ class TrainPanel(Panel):
             None,
         )
         self._trained: object = None
-        self.follow(session.teaching.changed, session.playback.pictured)
+        self.follow(session.training.changed, session.playback.pictured)
 
     def refresh(self) -> None:
-        session, document, teaching = self.session, self.session.workspace.document, self.session.teaching
+        session, document, training = self.session, self.session.workspace.document, self.session.training
         regions = session.playback.scene.regions if session.playback.scene else None
         found = regions.objects[:_LISTED_OBJECTS] if regions else []
         self.objects.show_rows(
             [(str(n), f"{each.area:.1%}", f"{each.score:.2f}") for n, each in enumerate(found, 1)]
         )
         if (
-            state := (document, session.workspace.settings, teaching.outcome, teaching.paused)
+            state := (document, session.workspace.settings, training.outcome, training.paused)
         ) == self._trained:
             return
         self._trained = state
         self.status.setText(training_status(session))
-        losses = teaching.outcome.losses if teaching.outcome else None
+        losses = training.outcome.losses if training.outcome else None
         self.losses.show_lines(
             {} if losses is None else {"loss": (range(len(losses)), losses / losses.max(initial=1e-9))}
         )
@@ -140,7 +140,7 @@ class TrainPanel(Panel):
             with QSignalBlocker(box):
                 box.setValue(getattr(chosen, name))
         for control in (self._apply, self._save, self.top_down):
-            control.setEnabled(teaching.classifier is not None)
+            control.setEnabled(training.classifier is not None)
 
     def _spin_box(self, name: str, allowed: range) -> QSpinBox:
         box = configured(
@@ -165,11 +165,11 @@ class TrainPanel(Panel):
     def _open_gallery(self) -> None:
         if (
             folder := self._picker.folder("Choose a folder of similar images")
-        ) and self.session.teaching.classifier:
-            Gallery(self, self.session, self.session.teaching.classifier, folder).show()
+        ) and self.session.training.classifier:
+            Gallery(self, self.session, self.session.training.classifier, folder).show()
 
     def _save_classifier(self) -> None:
         if (
             path := self._picker.target("Save the classifier", "classifier.json")
-        ) and self.session.teaching.classifier:
-            self.session.teaching.classifier.with_threshold(self.session.inputs.threshold).save(path)
+        ) and self.session.training.classifier:
+            self.session.training.classifier.with_threshold(self.session.inputs.threshold).save(path)

@@ -4,12 +4,12 @@ from typing import get_args
 
 from PySide6.QtWidgets import QColorDialog
 
-from attention_viewer.analysis.figures import clock_text
-from attention_viewer.gui.measures import Measures
+from attention_viewer.areas.figures import clock_text
 from attention_viewer.gui.panels.panel import Panel
-from attention_viewer.gui.session import Session
-from attention_viewer.gui.widgets import Choice, Slider, boxed, check, label, row, tip
-from attention_viewer.render.look import ATTENTION_LAYERS, ColourMap
+from attention_viewer.gui.state.measures import Measures
+from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.widgets.controls import Choice, Slider, boxed, check, label, row, tip
+from attention_viewer.render.style import ATTENTION_LAYERS, ColourMap
 from attention_viewer.sources.colour import AUTO, BACKDROPS
 
 _NEXT_STEPS = (
@@ -31,7 +31,7 @@ def range_text(session: Session) -> str:
 class ViewPanel(Panel):
     def __init__(self, session: Session, measures: Measures) -> None:
         super().__init__(session)
-        self._measures, change = measures, session.workspace.change_look
+        self._measures, change = measures, session.workspace.change_style
         maps = {name.capitalize(): name for name in get_args(ColourMap)}
         self._colours = Choice(maps, lambda name: change(colour_map=name), "Colours")
         self.opacity = Slider("Opacity", "How strongly the colours cover the picture.")
@@ -62,7 +62,7 @@ class ViewPanel(Panel):
         session.playback.pictured.connect(self._show_backdrop)
 
     def refresh(self) -> None:
-        look = self.session.workspace.document.look
+        style = self.session.workspace.document.style
         backdrop = self.session.workspace.document.backdrop
         named = {"Automatic": AUTO} | {name.capitalize(): value for name, value in BACKDROPS.items()}
         self.backdrop.offer(
@@ -70,8 +70,8 @@ class ViewPanel(Panel):
         )
         self.backdrop.show_value(backdrop)
         self._show_backdrop()
-        self._colours.show_value(look.colour_map)
-        self.opacity.show_value(look.opacity)
+        self._colours.show_value(style.colour_map)
+        self.opacity.show_value(style.opacity)
         self.summed.setChecked(self._measures.show_summed)
         self.summed.setEnabled(self.session.playback.is_clip)
         covered = range_text(self.session)

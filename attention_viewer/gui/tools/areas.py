@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen, QPolygonF
 
+from attention_viewer.areas.shapes import Area, Shape, keyframe
 from attention_viewer.arrays import Array
 from attention_viewer.errors import AttentionViewerError
-from attention_viewer.gui.canvas import Canvas
-from attention_viewer.gui.session import Session
+from attention_viewer.files import Blob
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.theme import colour
-from attention_viewer.gui.tools.tool import Tool
-from attention_viewer.labels import Area, Blob, Shape
-from attention_viewer.labels.areas import keyframe
+from attention_viewer.gui.widgets.canvas import Canvas, Tool
 from attention_viewer.project.document import new_id
 from attention_viewer.regions import find_objects
 
@@ -49,7 +48,7 @@ class AreaTool(Tool):
     @property
     def time(self) -> float:
         playback = self._session.playback
-        return playback.scene.frame.time if playback.scene and playback.is_clip else 0.0
+        return playback.scene.time if playback.scene and playback.is_clip else 0.0
 
     def choose(self, shape: Shape | None) -> None:
         self.shape, self._draft = shape, []
@@ -180,7 +179,7 @@ class AreaTool(Tool):
         return (min(under, key=lambda entry: entry[0])[1], None) if under else None
 
     def _follow_region(self, place: Array) -> None:
-        classifier, scene = self._session.teaching.classifier, self._session.playback.scene
+        classifier, scene = self._session.training.classifier, self._session.playback.scene
         if not (classifier and scene):
             raise AttentionViewerError("Teach the classifier first, in the Label tab.")
         threshold = self._session.inputs.threshold

@@ -1,18 +1,17 @@
 """The labelling tools."""
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPixmap, QPolygonF
 
 from attention_viewer.arrays import Array
-from attention_viewer.gui.canvas import Canvas
-from attention_viewer.gui.session import Session
+from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.theme import colour
-from attention_viewer.gui.tools.markers import REACH, marker
-from attention_viewer.gui.tools.tool import Tool
-from attention_viewer.labels import FrameLabels, Point
+from attention_viewer.gui.widgets.canvas import Canvas, Tool
+from attention_viewer.regions.labels import FrameLabels, Point
 
 Mode = Literal["point", "brush", "erase", "select"]
 
@@ -154,13 +153,13 @@ class PointTool(Tool):
             self._labelling.commit("Paint points", labels.adding(points), self._gesture)
 
     def _paint_markers(self, painter: QPainter, labels: FrameLabels) -> None:
-        teaching, selected, ratio = (
-            self._session.teaching,
+        training, selected, ratio = (
+            self._session.training,
             self._labelling.selected,
             self._canvas.devicePixelRatioF(),
         )
         disputed = (
-            teaching.outcome.disagreeing.get(labels.key) if teaching.outcome and teaching.is_current else None
+            training.outcome.disagreeing.get(labels.key) if training.outcome and training.is_current else None
         )
         flags = [False] * len(labels.points) if disputed is None else disputed.tolist()
         places = self._canvas.to_widget(labels.positions()) - REACH
@@ -175,3 +174,34 @@ class PointTool(Tool):
                 len(visible) > _MANY,
             )
             painter.drawPixmap(x, y, marker(*look, ratio))
+
+
+REACH = 13
+"""From a marker's middle to the edge of its pixmap."""
+
+
+@cache
+def marker(
+    important: bool, suggested: bool, selected: bool, disputed: bool, small: bool, ratio: float
+) -> QPixmap:
+    pixmap = QPixmap(round(2 * REACH * ratio), round(2 * REACH * ratio))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    own, radius = colour("important" if important else "saccade"), 3.0 if small else 5.5
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(REACH, REACH)
+        if selected or disputed:
+            painter.setPen(QPen(QColor("white") if selected else colour("warning"), 2))
+            painter.setBrush(QColor(0, 0, 0, 90))
+            painter.drawEllipse(QPointF(), radius + 5, radius + 5)
+        edges = [(QColor(0, 0, 0, 170), 2.8), (QColor("white"), 1.2)]
+        for edge, width in [(QColor("white"), 4.0), (own, 2.4)] if suggested else edges:
+            painter.setPen(QPen(edge, width * (0.6 if small else 1)))
+            painter.setBrush(Qt.BrushStyle.NoBrush if suggested else own)
+            if important:
+                painter.drawEllipse(QPointF(), radius, radius)
+            else:
+                tips = [(0, -1), (1, 0), (0, 1), (-1, 0)]
+                painter.drawPolygon(QPolygonF([QPointF(*tip) * radius * 1.25 for tip in tips]))
+    return pixmap

@@ -1,1 +1,0 @@
-"""From frames to scenes and figures, for the window and for export alike."""

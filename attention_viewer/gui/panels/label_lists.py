@@ -1,0 +1,141 @@
+"""The Label tab's two lists: the label sets, and a set's frames or points."""
+
+from bisect import bisect_right
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+from msgspec.structs import replace
+from natsort import natsort_keygen
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from attention_viewer.arrays import Array
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.gui.menus.commands import Commands
+from attention_viewer.gui.state.workspace import Workspace
+from attention_viewer.gui.theme import colour, icon
+from attention_viewer.gui.widgets.controls import Choice, action_button, label, row
+from attention_viewer.project import Document, Media, Work
+from attention_viewer.project.document import new_id
+from attention_viewer.regions.labels import FrameLabels, LabelSet
+
+
+class LabelSets(QWidget):
+    def __init__(self, workspace: Workspace, commands: Commands) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.choice = Choice({}, lambda chosen: workspace.project.update(active_set=chosen), "Label set")
+        actions = [
+            commands.add(None, "New label set", self._add, picture="add"),
+            commands.add(None, "Rename the label set", self._rename, picture="rename"),
+            commands.add(None, "Delete the label set", self._delete, picture="delete"),
+        ]
+        layout = row(label("Set "), self.choice, *map(action_button, actions), spacing=2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        self.choice.offer({label_set.name: label_set.id for label_set in self._workspace.work.label_sets})
+        self.choice.show_value(self._workspace.document.label_set.id)
+
+    def _ask_name(self, title: str, old: str = "") -> str | None:
+        name, accepted = QInputDialog.getText(self, title, "Name, such as “logo” or “product”:", text=old)
+        name = " ".join(name.split())
+        if not (accepted and name):
+            return None
+        if any(
+            each.name.casefold() == name.casefold() != old.casefold()
+            for each in self._workspace.work.label_sets
+        ):
+            raise AttentionViewerError(f"There is a label set named {name} already.")
+        return name
+
+    def _add(self) -> None:
+        if name := self._ask_name("New label set"):
+            added = LabelSet(new_id(), name)
+            self._workspace.project.edit("Add label set", self._workspace.work.with_set(added))
+            self._workspace.project.update(active_set=added.id)
+
+    def _rename(self) -> None:
+        if name := self._ask_name("Rename the label set", self._workspace.document.label_set.name):
+            self._workspace.change_set("Rename label set", name=name)
+
+    def _delete(self) -> None:
+        work, active = self._workspace.work, self._workspace.document.label_set
+        rest = tuple(each for each in work.label_sets if each is not active)
+        self._workspace.project.edit("Delete label set", replace(work, label_sets=rest or Work().label_sets))
+
+
+Index = QModelIndex | QPersistentModelIndex
+
+_ROOT = QModelIndex()
+_natural = lru_cache(20_000)(natsort_keygen())
+
+
+def order_key(name: str, frame: int) -> tuple[Any, ...]:
+    return _natural(name), name, frame
+
+
+def in_order(document: Document) -> list[tuple[Media, FrameLabels]]:
+    known = document.media_by_id()
+    frames = [(known[labels.media], labels) for labels in document.label_set.frames]
+    return sorted(frames, key=lambda entry: order_key(entry[0].name, entry[1].frame))
+
+
+class LabelList(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_point = False
+        self._frames: list[tuple[Media, FrameLabels]] = []
+        self._starts = [0]
+        self._disputed: dict[tuple[str, int], Array] = {}
+        self._shown: object = None
+
+    def show_labels(self, document: Document, disputed: dict[tuple[str, int], Array], by_point: bool) -> None:
+        shown = document.label_set.frames, document.media, id(disputed) if disputed else None, by_point
+        if shown == self._shown:
+            return
+        self.beginResetModel()
+        self._shown, self._frames, self._disputed, self.by_point = (
+            shown,
+            in_order(document),
+            disputed,
+            by_point,
+        )
+        self._starts = list(
+            accumulate((len(labels.points) if by_point else 1 for _, labels in self._frames), initial=0)
+        )
+        self.endResetModel()
+
+    def at(self, row: int) -> tuple[Media, FrameLabels, int]:
+        """A row's frame, and its point's index there."""
+        number = bisect_right(self._starts, row) - 1
+        return *self._frames[number], row - self._starts[number]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._starts[-1]
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 4
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        titles = ("Source", "Frame", *(("x, y", "From") if self.by_point else ("Points", "Disputed")))
+        return titles[section] if role == Qt.ItemDataRole.DisplayRole and section < len(titles) else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        media, labels, number = self.at(index.row())
+        point, disputed = labels.points[number], self._disputed.get(labels.key)
+        if role == Qt.ItemDataRole.DecorationRole and self.by_point and index.column() == 0:
+            return icon("important" if point.important else "saccade")
+        if role == Qt.ItemDataRole.ForegroundRole and disputed is not None:
+            return colour("warning") if (disputed[number] if self.by_point else disputed.any()) else None
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if self.by_point:
+            details = f"{point.x:.0f}, {point.y:.0f}", str(point.origin)
+        else:
+            details = str(len(labels.points)), "" if disputed is None else str(disputed.sum() or "")
+        return (media.name, str(labels.frame), *details)[index.column()]

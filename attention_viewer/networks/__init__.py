@@ -1,1 +1,0 @@
-"""Running the ONNX networks that ship in the package."""

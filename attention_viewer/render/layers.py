@@ -1,0 +1,146 @@
+"""The layers: predicted attention, taught regions, areas of interest and recorded gaze."""
+
+import re
+
+import cv2
+import numpy as np
+
+from attention_viewer.areas.placement import PlacedArea
+from attention_viewer.arrays import Array, size_of
+from attention_viewer.regions.hot_spots import hot_spots
+from attention_viewer.render import palettes
+from attention_viewer.render.scene import RecordedGaze, Regions
+from attention_viewer.render.style import (
+    ACTIVE,
+    AREA_COLOURS,
+    PASSIVE,
+    RECORDED,
+    REGION,
+    UNCERTAIN,
+    WHITE,
+    Style,
+)
+from attention_viewer.render.surface import Surface
+
+_STATE_COLOURS = np.array([PASSIVE, ACTIVE], np.uint8)
+_CONTOUR_SHARES = (0.75, 0.5, 0.25)
+_MOST_DOTS = 20_000
+"""More would only paint over each other."""
+
+
+def draw_density(surface: Surface, density: Array, style: Style, scale: float | None) -> None:
+    levels = palettes.heat_levels(density, scale)
+    if "spotlight" in style.layers:
+        surface.tint(levels, palettes.shade(0.08, 0.45))
+    if "heatmap" in style.layers:
+        surface.tint(levels, palettes.heat(style.colour_map, style.opacity))
+    if "contours" in style.layers:
+        _draw_contours(surface, density, style)
+
+
+def contour_levels(density: Array) -> Array:
+    """The densities above which the contours' shares of attention lie."""
+    ordered = np.sort(density, axis=None)[::-1]
+    return ordered[np.searchsorted(np.cumsum(ordered), _CONTOUR_SHARES).clip(max=ordered.size - 1)]
+
+
+def _draw_contours(surface: Surface, density: Array, style: Style) -> None:
+    fine = cv2.resize(density, None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
+    for level, shade in zip(contour_levels(density), (150, 200, 250), strict=True):
+        found, _ = cv2.findContours((fine > level).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+        paths = [
+            surface.place((_smoothed(path[:, 0]) + 0.5) / size_of(fine)) for path in found if len(path) > 12
+        ]
+        surface.lines(paths, tuple(palettes.colours(style.colour_map)[shade].tolist()))
+
+
+def _smoothed(path: Array) -> Array:
+    wrapped = np.concatenate([path[-3:], path, path[:3]]).astype(np.float32)
+    return cv2.blur(wrapped, (1, 7))[3:-3:3]
+
+
+def draw_hot_spots(surface: Surface, density: Array) -> None:
+    places = surface.place(np.array(hot_spots(density)).reshape(-1, 2))
+    if len(places):
+        surface.lines([places], WHITE, 1.4, closed=False)
+    for number, place in enumerate(places, start=1):
+        surface.ring(place, 14, WHITE, 1.5, fill=(24, 28, 38))
+        surface.text(str(number), place[0] - surface.text_width(str(number), 15) / 2 + 1, place[1], WHITE, 15)
+
+
+def draw_particles(surface: Surface, points: Array, active: Array) -> None:
+    from attention_viewer.render.kernels import dots
+
+    places = np.ascontiguousarray(surface.place_pixels(points[:_MOST_DOTS]))
+    crowding = min(1.0, (2000 / len(places)) ** 0.3)
+    colours = _STATE_COLOURS[active[:_MOST_DOTS].view(np.uint8)]
+    dots(surface.pixels, places, colours, 1.4 * surface.unit * crowding, 0.85 * crowding)
+
+
+def draw_trails(surface: Surface, trails: Array) -> None:
+    for viewer, path in enumerate(surface.place_pixels(trails).swapaxes(0, 1)):
+        colour = AREA_COLOURS[viewer % len(AREA_COLOURS)]
+        rests = _resting_places(path, surface.scaled(24))
+        surface.lines([np.vstack([rests[:-1], path[-1]])], colour, 1.6, closed=False)
+        for place in rests[:-1]:
+            surface.ring(place, 2, colour, 1, fill=colour)
+        surface.ring(path[-1], 6, colour)
+
+
+def _resting_places(path: Array, jump: float) -> Array:
+    """The mean of each stretch between jumps. Drawing every small step would be a scribble."""
+    starts = np.flatnonzero(np.r_[True, np.hypot(*np.diff(path, axis=0).T) > jump])
+    return np.add.reduceat(path, starts) / np.diff(np.r_[starts, len(path)])[:, None]
+
+
+def draw_marker(surface: Surface, point: Array, active: bool) -> None:
+    place = surface.place_pixels(point)
+    if surface.shows(place[None]):
+        colour = ACTIVE if active else PASSIVE
+        surface.ring(place, 9 if active else 15, colour, 2.5)
+        x, y = place + surface.scaled(14)
+        surface.tag("moving" if active else "fixating", x, y, colour)
+
+
+_IN_FONT = re.compile("[ -\u017f\u0400-\u045f\u2013-\u2026\u20ac]*")
+_LONGEST_NAME = 28
+
+
+def draw_region_washes(surface: Surface, regions: Regions, style: Style) -> None:
+    if "objects" in style.layers:
+        surface.tint(regions.probability, palettes.shade(regions.threshold - 0.02, regions.threshold + 0.02))
+    if "probability" in style.layers:
+        surface.tint(regions.probability, palettes.wash(REGION, 0.75 * style.opacity))
+    if "uncertainty" in style.layers:
+        surface.tint(1 - np.abs(2 * regions.probability - 1), palettes.wash(UNCERTAIN, style.opacity))
+
+
+def draw_outlines(surface: Surface, regions: Regions) -> None:
+    step = surface.frame_size[0] / regions.probability.shape[1]  # Smoothing by this hides the map's pixels.
+    outlines = (outline for found in regions.objects for outline in found.outlines)
+    surface.lines(
+        [surface.place_pixels(cv2.approxPolyDP(each, step, True)[:, 0]) for each in outlines], REGION
+    )
+
+
+def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...]) -> None:
+    for number, placed in enumerate(areas):
+        paths = [surface.place(outline) for outline in placed.outlines]
+        if not paths or not surface.shows(paths[0]):
+            continue
+        colour = AREA_COLOURS[number % len(AREA_COLOURS)]
+        surface.lines(paths, colour)
+        name = placed.area.name if _IN_FONT.fullmatch(placed.area.name) else f"Area {number + 1}"
+        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        left, top = paths[0].min(axis=0)
+        surface.tag(f"{name}  {placed.share:.0%}", left, top - surface.scaled(25), colour)
+
+
+def draw_human_heatmap(surface: Surface, gaze: RecordedGaze, style: Style) -> None:
+    if len(gaze.points):
+        surface.tint(palettes.heat_levels(gaze.density), palettes.wash((40, 150, 255), style.opacity))
+
+
+def draw_gaze(surface: Surface, gaze: RecordedGaze) -> None:
+    for place in surface.place_pixels(gaze.points):
+        surface.ring(place, 5, RECORDED, 1.5)

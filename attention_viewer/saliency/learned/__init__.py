@@ -1,0 +1,16 @@
+"""The default front end: small networks trained on people's gaze."""
+
+from pathlib import Path
+
+from attention_viewer.saliency.front_end import FrontEnd
+from attention_viewer.saliency.learned.saliency import LearnedSaliency
+
+LEARNED = FrontEnd(
+    name="learned",
+    title="Learned network",
+    start=LearnedSaliency,
+    units="log density",
+    defaults=Path(__file__).with_name("defaults.json"),
+    error=Path(__file__).with_name("error.json"),
+    least_drift=0.007,
+)
