@@ -4,7 +4,7 @@ import os
 
 import lazy_loader
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 # With these on, Windows takes many seconds to open a camera. OpenCV reads this when it loads.

@@ -107,8 +107,22 @@ def test_a_stored_frame_goes_with_its_last_label(saved):
     assert zipfile.ZipFile(path).namelist() == ["project.json"]
 
 
-def test_version_1_opens_whole():
-    document = read_document(Path(__file__).with_name("version-1.avproj"))
+def test_what_version_2_added_opens():
+    document = read_document(Path(__file__).with_name("version-2.avproj"))
+    clip = next(media for media in document.media if media.name == "clip.mp4")
+    assert (clip.location, clip.size, clip.fps, clip.span) == (
+        "/media/caf\udce9.mp4",
+        (160, 96),
+        30,
+        (0.2, 1),
+    )
+    assert document.backdrop == "#0f766e" and document.settings_for("learned").centre_bias == 0.25
+    assert document.other_settings[1].front_end.name == "mine.onnx"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_opens_whole(version):
+    document = read_document(Path(__file__).with_name(f"version-{version}.avproj"))
     assert [(each.name, each.counts()) for each in document.work.label_sets] == [("=Größe", (3, 3))]
     assert [area.shape for area in document.work.areas] == ["ellipse", "region"]
     assert (document.settings.saliency, document.settings.particles, document.style.opacity) == (

@@ -32,11 +32,11 @@ def test_options_and_seed_are_kept():
     assert (loaded.options, loaded.seed) == (classifier.options, 5)
 
 
-@pytest.mark.parametrize("features", ["deep", "histogram"])
-def test_version_1_files_keep_working(features):
+@pytest.mark.parametrize(("name", "threshold"), [("deep-1", 0.5), ("histogram-1", 0.5), ("histogram-2", 0.6)])
+def test_files_of_every_version_keep_working(name, threshold):
     moved = disc((140, 80), 35)
-    classifier = RegionClassifier.load(SAMPLES / f"{features}-1.json")
-    assert iou(classifier.mask(painted(moved)), moved) > 0.85
+    classifier = RegionClassifier.load(SAMPLES / f"{name}.json")
+    assert classifier.threshold == threshold and iou(classifier.mask(painted(moved)), moved) > 0.85
 
 
 @pytest.mark.parametrize(
