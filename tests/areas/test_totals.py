@@ -68,13 +68,13 @@ def test_looks_agree_with_counting_by_hand(seed, steps, viewers):
 
 
 def test_frames_count_by_their_duration(tmp_path):
-    times = [0, 0.03, 0.06, 0.09, 0.5, 1.47]
-    path = write_video(tmp_path / "a.mp4", [spot(0.25)] * 3 + [spot(0.75)] * 3, times=times)
+    times = [0, 0.03, 0.06, 0.09, 0.5, 1.467]
+    path = write_video(tmp_path / "a.mkv", [spot(0.25)] * 3 + [spot(0.75)] * 3, codec="ffv1", times=times)
     summary = summary_of(path, with_areas(path, LEFT, RIGHT), seed=3)
     model = AttentionModel(SETTINGS, 3)
     # Viewers go on looking at a long frame, as if it were stored thirty times a second.
     shown = [(0, 0), (1, 0.03), (2, 0.06), *((3, 0.09 + n / 30) for n in range(12))]
-    shown += [*((4, 0.5 + n / 30) for n in range(29)), (5, 1.47)]
+    shown += [*((4, 0.5 + n / 30) for n in range(29)), (5, 1.467)]
     with open_source(path) as source:
         densities = [model.step(source[index].image, time).density for index, time in shown]
     expected = np.average(densities, axis=0, weights=np.diff([*(time for _, time in shown), 1.5]))
@@ -199,7 +199,7 @@ def test_a_slide_show_gives_the_same_figures_however_it_is_stored(tmp_path, sali
     ]
     files = [
         write_video(tmp_path / "steady.mp4", [slide for slide in SLIDES for _ in range(60)]),
-        write_video(tmp_path / "slides.mp4", [*SLIDES, SLIDES[-1]], times=[0, 2, 4, 5.967]),
+        write_video(tmp_path / "slides.mkv", [*SLIDES, SLIDES[-1]], codec="ffv1", times=[0, 2, 4, 5.967]),
     ]
     areas = []
     for path in files:

@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt, QTimer, Signal
@@ -37,7 +38,7 @@ _TAB = Qt.FocusPolicy.TabFocus
 def configured(made: Made, **properties: Any) -> Made:
     """Set Qt properties by name. Constructors take these too, but their stubs omit inherited ones."""
     for name, value in properties.items():
-        if not made.setProperty(name, value):
+        if not made.setProperty(name, value.value if isinstance(value, Enum) else value):
             raise TypeError(f"{type(made).__name__} has no property {name} that takes {value!r}.")
     return made
 
