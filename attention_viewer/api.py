@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from attention_viewer.areas.figures import MeasuredAreas
 from attention_viewer.areas.placement import AreaPlacer
 from attention_viewer.areas.shapes import Area, checked_areas
 from attention_viewer.arrays import Image, checked_image, size_of
+from attention_viewer.attention.paths import ViewerPath, states_of
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.export.planner import checked_span, frames_in
@@ -48,7 +51,7 @@ def draw(
         image: uint8 RGB, (height, width, 3): the picture that `result` is for. It is not changed.
         result: What `AttentionModel.step` or `still` returned.
         layers: Any of "heatmap", "spotlight", "contours", "hotspots", "particles", "marker", "areas" and,
-            for a photo, "trails".
+            for a photo, "trails" and "scanpath".
         colour_map: "inferno", "viridis", "plasma", "cividis" or "turbo".
         opacity: How strongly the heatmap covers the picture, 0 to 1.
         areas: Each is outlined, with its share of this result's attention.
@@ -74,12 +77,17 @@ def draw(
         raise AttentionViewerError(
             "The result is for a {}×{} image, and this one is {}×{}.".format(*result.size, *size_of(image))
         )
-    if other := style.layers - _DRAWABLE | ({"trails"} & style.layers if result.scanpaths is None else set()):
+    if other := style.layers - _DRAWABLE | (
+        {"trails", "scanpath"} & style.layers if result.scanpaths is None else set()
+    ):
         raise AttentionViewerError(f"One result is not enough for the layer {min(other)!r}. Use analyze().")
     placed = tuple(AreaPlacer().place(area, image, 0.0, result.density) for area in checked_areas(areas))
-    trails = None if result.scanpaths is None else result.scanpaths[:, :TRAIL_VIEWERS]
+    trails, states = None, states_of(result.active, result.following)
+    path = ViewerPath(0, np.zeros(1), result.particles[:1], states[:1])
+    if result.scanpaths is not None:
+        trails, path = result.scanpaths[:, :TRAIL_VIEWERS], ViewerPath.on_photo(result, 0)
     return render(
-        Scene(Frame(0, 0.0, image), result, trails, areas=placed, top_down=result.top_down),
+        Scene(Frame(0, 0.0, image), result, trails, areas=placed, top_down=result.top_down, path=path),
         style,
         View(caption=caption),
     )

@@ -53,3 +53,8 @@ def shrunk(image: Array, bounds: Size) -> Array:
     if width <= bounds[0] and height <= bounds[1]:
         return image
     return resized(image, fitted((width, height), bounds))
+
+
+def length(x: Array, y: Array) -> Array:
+    """`cv2.magnitude` rounds differently from run to run, and `np.hypot` is slow."""
+    return np.sqrt(x * x + y * y)

@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
 
@@ -12,13 +12,15 @@ import msgspec
 
 from attention_viewer.errors import AttentionViewerError, WrongCall
 from attention_viewer.files import PathLike, read_bytes, replacing
+from attention_viewer.presets import PRESETS
 from attention_viewer.saliency import DEFAULT, FRONT_ENDS, front_end_for
 from attention_viewer.saliency.custom import FunctionName, MapFunction
 from attention_viewer.saliency.front_end import FrontEnd
+from attention_viewer.units import TICK
 
 FieldName = Literal["exact", "mean-field", "independent", "off"]
 
-_VERSION = 1
+_VERSION = 2
 _FILE_LIMIT = 1_000_000
 _FITTED = float("nan")  # Known by identity, so that a caller's own NaN is still refused.
 
@@ -82,7 +84,7 @@ class Settings(
         ),
     ] = DEFAULT
     particles: Annotated[
-        int, Control("Model", "Simulated viewers", "How many viewers are simulated.", 1, 100_000, True)
+        int, Control("Viewers", "Simulated viewers", "How many viewers are simulated.", 1, 100_000, True)
     ] = 2000
     centre_bias: Annotated[
         float, Control("Model", "Centre bias", "How strongly viewers favour the middle of the picture.", 0, 5)
@@ -96,6 +98,10 @@ class Settings(
     top_down: Annotated[
         float, Control("Model", "Taught regions", "How strongly the regions you taught draw attention.", 0, 1)
     ] = 0.0
+
+    viewing_time: Annotated[
+        float, Control("Photos", "Viewing time", "For how many seconds a photo is viewed.", 0.2, 10)
+    ] = 3.0
 
     intensity_weight: Annotated[float, _weight("Brightness", "a contrast in brightness")] = _FITTED
     colour_weight: Annotated[float, _weight("Colour", "a contrast in colour")] = _FITTED
@@ -115,35 +121,140 @@ class Settings(
 
     eye_movements: Annotated[
         bool,
-        Control("Eye movements", "Simulate eye movements", "Off: viewers pick a new spot at every instant."),
+        Control("Viewers", "Simulate eye movements", "Off: viewers pick a new spot at every instant."),
     ] = True
     to_active: Annotated[
         float,
-        Control(
-            "Eye movements", "Restlessness", "How readily a fixating viewer moves on.", 0.001, 0.99, True
-        ),
+        Control("Fixations", "Restlessness", "How readily a fixating viewer moves on.", 0.001, 0.99, True),
     ] = _FITTED
-    to_passive: Annotated[
-        float,
-        Control("Eye movements", "Settling", "How readily a moving viewer starts to fixate.", 0.01, 0.99),
+    hold_time: Annotated[
+        float, Control("Fixations", "Hold time", "For how many seconds a new fixation is held.", 0.03, 0.5)
+    ] = _FITTED
+    hold_strength: Annotated[
+        float, Control("Fixations", "Hold", "How rarely a fixation ends in that time.", 0, 8)
+    ] = _FITTED
+    absorption: Annotated[
+        float, Control("Fixations", "Absorption", "How much a long fixation tends to go on.", -1, 2)
+    ] = _FITTED
+    pace_variety: Annotated[
+        float, Control("Fixations", "Variety", "How much viewers differ in pace.", 0, 1.5)
+    ] = _FITTED
+    pull: Annotated[
+        float, Control("Fixations", "Pull", "How much stronger things elsewhere shorten a fixation.", 0, 1)
+    ] = _FITTED
+    pursuit_gain: Annotated[
+        float, Control("Fixations", "Following", "How fully a resting eye follows what it is on.", 0, 1.2)
+    ] = _FITTED
+    catch_up: Annotated[
+        float, Control("Fixations", "Catching up", "How much following something shortens a fixation.", 0, 3)
     ] = _FITTED
     passive_radius: Annotated[
-        float, Control("Eye movements", "Drift", "The typical step of a fixating eye.", 0, 0.0125)
+        float, Control("Fixations", "Drift", "The typical step of a fixating eye.", 0, 0.0125)
     ] = _FITTED
     passive_width: Annotated[
-        float, Control("Eye movements", "Drift variation", "How much those steps vary.", 0.003, 0.015)
+        float, Control("Fixations", "Drift variation", "How much those steps vary.", 0.003, 0.015)
     ] = _FITTED
+
+    to_passive: Annotated[
+        float, Control("Saccades", "Settling", "How readily a moving viewer starts to fixate.", 0.01, 0.99)
+    ] = _FITTED
+    chained_jumps: Annotated[
+        bool, Control("Saccades", "Jump at every active tick", "As in the paper. Off: a saccade is one jump.")
+    ] = False
     active_radius: Annotated[
-        float, Control("Eye movements", "Jump length", "The typical jump of a moving eye.", 0, 0.8)
+        float, Control("Saccades", "Jump length", "The radius of the ring on which saccades land.", 0, 0.8)
     ] = _FITTED
     active_width: Annotated[
-        float, Control("Eye movements", "Jump variation", "How much those jumps vary.", 0.03, 1, True)
+        float, Control("Saccades", "Jump variation", "The width of that ring.", 0.003, 1, True)
+    ] = _FITTED
+    active_skew: Annotated[
+        float, Control("Saccades", "Long jumps", "How far the ring's outer side is stretched.", 0, 2)
+    ] = _FITTED
+    far_share: Annotated[
+        float,
+        Control("Saccades", "Far jumps", "The share of the ring that reaches anywhere.", 0.001, 0.9, True),
+    ] = _FITTED
+    horizontal_bias: Annotated[
+        float, Control("Saccades", "Sideways", "How much level saccades are preferred.", -2, 2)
+    ] = _FITTED
+    axis_bias: Annotated[
+        float, Control("Saccades", "Along the axes", "How much diagonal saccades are avoided.", -2, 2)
+    ] = _FITTED
+    momentum: Annotated[
+        float, Control("Saccades", "Momentum", "How much a saccade keeps the last one's direction.", -2, 2)
+    ] = _FITTED
+    reversal: Annotated[
+        float, Control("Saccades", "Reversal", "How much a saccade turns straight back.", -2, 2)
+    ] = _FITTED
+
+    refixation: Annotated[
+        float, Control("Saccades", "Small steps", "How much more the very nearest places weigh.", 0, 20)
+    ] = _FITTED
+    correction: Annotated[
+        float,
+        Control("Saccades", "Corrections", "How much more they weigh after a very short fixation.", 0, 100),
+    ] = _FITTED
+    follow_through: Annotated[
+        float,
+        Control("Saccades", "Follow-through", "How much a saccade goes on after such a fixation.", 0, 4),
+    ] = _FITTED
+
+    inhibition: Annotated[
+        float,
+        Control(
+            "Memory", "Exploring", "How much the surroundings of earlier fixations are avoided.", 0, 0.95
+        ),
+    ] = _FITTED
+    inhibition_width: Annotated[
+        float, Control("Memory", "Avoided radius", "How far those surroundings reach.", 0.02, 0.2, True)
+    ] = _FITTED
+    return_pull: Annotated[
+        float, Control("Memory", "Coming back", "How much their exact places draw the eye again.", 0, 20)
+    ] = _FITTED
+    memory: Annotated[
+        float, Control("Memory", "Memory", "How much a fixation still counts after each later one.", 0, 1)
+    ] = _FITTED
+
+    reaction_time: Annotated[
+        float, Control("Reactions", "Reaction time", "The seconds before a change can move an eye.", 0, 0.3)
+    ] = _FITTED
+    alertness: Annotated[
+        float, Control("Reactions", "Alertness", "How much an event elsewhere shortens a fixation.", 0, 4)
+    ] = _FITTED
+    novelty: Annotated[
+        float, Control("Reactions", "Novelty", "How much saccades favour what has just grown stronger.", 0, 3)
+    ] = _FITTED
+    onset_time: Annotated[
+        float,
+        Control("Reactions", "First impression", "For how many seconds a picture is new.", 0.1, 3, True),
+    ] = _FITTED
+    onset_haste: Annotated[
+        float, Control("Reactions", "Haste at first", "How much shorter fixations are in that time.", -1, 3)
+    ] = _FITTED
+    onset_focus: Annotated[
+        float,
+        Control("Reactions", "Focus at first", "How much more the strongest places win in that time.", 0, 3),
+    ] = _FITTED
+
+    onset_centre: Annotated[
+        float,
+        Control("Reactions", "Middle at first", "How much the first saccades favour the middle.", 0, 12),
     ] = _FITTED
 
     photo_centre_factor: Annotated[float, _photo_factor("Centre bias")] = _FITTED
     photo_noise_factor: Annotated[float, _photo_factor("Spread")] = _FITTED
     photo_pace_factor: Annotated[float, _photo_factor("Restlessness")] = _FITTED
     photo_reach_factor: Annotated[float, _photo_factor("Jump length")] = _FITTED
+    photo_settling_factor: Annotated[float, _photo_factor("Settling")] = _FITTED
+    photo_absorption: Annotated[float, Control("Photos", "Absorption", "Its value on photos.", -1, 2)] = (
+        _FITTED
+    )
+    photo_refixation: Annotated[float, Control("Photos", "Small steps", "Its value on photos.", 0, 20)] = (
+        _FITTED
+    )
+    photo_inhibition: Annotated[float, Control("Photos", "Exploring", "Its value on photos.", 0, 0.95)] = (
+        _FITTED
+    )
 
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:
@@ -165,6 +276,23 @@ class Settings(
             values = {name: value for name, value in values.items() if name not in FITTED_NAMES}
         return Settings(**values | changes)
 
+    @classmethod
+    def preset(cls, name: str) -> "Settings":
+        """By name: "people" (the defaults), "itti" (on Itti's saliency) or "kimura" (as published)."""
+        titles = {preset.title.lower(): key for key, preset in PRESETS.items()}
+        if (key := titles.get(str(name).lower(), str(name).lower())) not in PRESETS:
+            raise WrongCall.unknown("There is no preset", str(name), PRESETS)
+        return cls(**PRESETS[key].values)
+
+    def upgraded(self) -> "Settings":
+        """For settings stored in format version 1: each that had its default then takes its default now."""
+        old, new = (
+            _fitted(self.front_end.defaults.with_name(name)) for name in ("defaults-1.json", "defaults.json")
+        )
+        return self.replace(
+            **{name: new[name] for name in FITTED_NAMES if getattr(self, name) == old.get(name)}
+        )
+
     def moved(self, file: str) -> "Settings":
         """The same settings, for the same model file at another path."""
         return msgspec.structs.replace(self, saliency=_checked("saliency", file))
@@ -175,15 +303,13 @@ class Settings(
             **{name: min(max(x, CONTROLS[name].low), CONTROLS[name].high) for name, x in changes.items()}
         )
 
+    @property
+    def viewing_ticks(self) -> int:
+        return round(self.viewing_time / TICK)
+
     def for_photos(self) -> "Settings":
         """The parameters as they act on a photo, which people scan faster and more widely than video."""
-        return self.clamped(
-            centre_bias=self.centre_bias * self.photo_centre_factor,
-            decision_noise=self.decision_noise * self.photo_noise_factor,
-            to_active=self.to_active * self.photo_pace_factor,
-            active_radius=self.active_radius * self.photo_reach_factor,
-            active_width=self.active_width * self.photo_reach_factor,
-        )
+        return _for_photos(self)
 
     @property
     def channel_weights(self) -> dict[str, float]:
@@ -200,13 +326,13 @@ class Settings(
     @classmethod
     def load(cls, path: PathLike) -> "Settings":
         """Read a settings file. A model file's relative path counts from that file's folder."""
-        values = _read(path)
+        version, values = _read(path)
         try:
             # The front end comes first, because it supplies whatever the file leaves out.
             start = cls(saliency=values.pop("saliency"))
             if file := start.front_end.file:
                 start = start.moved(os.path.abspath(Path(path).parent / file))  # noqa: PTH100
-            return start.replace(**values)
+            return start.replace(**values).upgraded() if version == 1 else start.replace(**values)
         except AttentionViewerError as error:
             raise AttentionViewerError(f"{path}: {error}") from error
 
@@ -223,6 +349,20 @@ FITTED_NAMES = tuple(field.name for field in msgspec.structs.fields(Settings) if
 """The settings whose defaults depend on the front end."""
 
 
+PHOTO_FACTORS = {
+    "photo_centre_factor": ("centre_bias",),
+    "photo_noise_factor": ("decision_noise",),
+    "photo_pace_factor": ("to_active",),
+    "photo_reach_factor": ("active_radius", "active_width"),
+    "photo_settling_factor": ("to_passive",),
+}
+"""The settings that each factor multiplies."""
+PHOTO_VALUES = {
+    "photo_absorption": "absorption",
+    "photo_refixation": "refixation",
+    "photo_inhibition": "inhibition",
+}
+"""These take a setting's place on photos. No factor could, since on video it may be zero."""
 WEIGHTS = {
     "intensity": "intensity_weight",
     "colour": "colour_weight",
@@ -231,6 +371,12 @@ WEIGHTS = {
     "motion": "motion_weight",
 }
 """The setting that weighs each channel."""
+
+
+def number_text(value: float) -> str:
+    """A setting to three digits, never with an exponent."""
+    rounded = round(float(f"{value:.3g}"), 5) + 0.0  # Adding zero takes the sign from −0.
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{rounded:.5f}".rstrip("0").rstrip(".")
 
 
 def checked_settings(settings: Settings | None, function: MapFunction | None = None) -> Settings:
@@ -249,6 +395,18 @@ def checked_settings(settings: Settings | None, function: MapFunction | None = N
         if getattr(settings, name) != getattr(usual, name)
     }
     return settings.replace(saliency=FunctionName(function), **kept)
+
+
+@lru_cache(16)
+def _for_photos(settings: Settings) -> Settings:
+    return settings.clamped(
+        **{name: getattr(settings, own) for own, name in PHOTO_VALUES.items()},
+        **{
+            name: getattr(settings, name) * getattr(settings, factor)
+            for factor, names in PHOTO_FACTORS.items()
+            for name in names
+        },
+    )
 
 
 def _refuse_unknown(names: Iterable[str]) -> None:
@@ -280,7 +438,7 @@ def _checked(name: str, value: Any) -> Any:
     raise AttentionViewerError(f"The setting {name} must be {expected}, not {value!r:.40}.")
 
 
-def _read(path: PathLike) -> dict[str, Any]:
+def _read(path: PathLike) -> tuple[int, dict[str, Any]]:
     try:
         document = json.loads(read_bytes(path, _FILE_LIMIT))
     except (ValueError, RecursionError) as error:
@@ -291,8 +449,8 @@ def _read(path: PathLike) -> dict[str, Any]:
                 f"{path} has format version {version}, and this release reads up to {_VERSION}. "
                 "Update Attention Viewer to open it."
             )
-        case {"version": int(), "settings": {"saliency": _} as values}:
-            return dict(values)
+        case {"version": int(version), "settings": {"saliency": _} as values}:
+            return version, dict(values)
     raise AttentionViewerError(
         f'{path} is not a settings file: it needs a whole "version", and "settings" with a "saliency".'
     )
@@ -300,4 +458,4 @@ def _read(path: PathLike) -> dict[str, Any]:
 
 @cache
 def _fitted(path: Path) -> dict[str, Any]:
-    return _read(path)
+    return _read(path)[1]

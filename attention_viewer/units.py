@@ -6,8 +6,6 @@ CELLS = 80
 """The number of cells along the frame's longer side."""
 TICK = 1 / 30
 """The seconds of media time in one step of the filter and the viewers."""
-VIEWING_TICKS = 90
-"""A photo is viewed for three seconds."""
 TICK_PHASE = 0.37
 """Ticks fall this far out of step with common frame rates, so that jitter in time stamps moves none."""
 LONGEST_GAP = 1.5

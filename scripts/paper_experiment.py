@@ -29,25 +29,27 @@ FOLDS = 3
 SCORED = range(30, 121, 10)
 MODELS = {"Itti alone": None, "without the random field": "independent", "full model": "exact"}
 # The paper's Itti map weighs its channels equally, so all three models get that map.
-START = unfitted(Settings(saliency="itti"))
+START = unfitted(Settings.preset("kimura"))
 
 Scores = dict[tuple[str, bool], list[Array]]
 
 
 def shortened(trace: SaliencyTrace) -> SaliencyTrace:
-    ticks = range(min(len(trace.maps), SCORED.stop))
-    maps = np.stack([trace.saliency(tick, START)[None] for tick in ticks])
-    return replace(trace, maps=maps, fresh=trace.fresh[: len(maps)], gaze=trace.gaze[: len(maps)])
+    ticks = [trace.evidence(tick, START) for tick in range(min(len(trace.ticks), SCORED.stop))]
+    ticks = [each._replace(saliency=each.saliency and each.saliency._replace(channels={})) for each in ticks]
+    return replace(trace, ticks=ticks, gaze=trace.gaze[: len(ticks)])
 
 
 def with_eye_movements(traces: list[SaliencyTrace]) -> Settings:
     """Fitted once a fold, and shared by the stochastic models."""
-    stages = Stages(None)
-    return stages.pace(traces, stages.steps(traces, START, no_progress), no_progress)
+    return Stages(None).viewers(traces, START, no_progress)
 
 
 def itti_maps(trace: SaliencyTrace, centre_power: float) -> Iterator[Array]:
-    return (layers[0] * metrics.centre_baseline(trace.shape) ** centre_power for layers in trace.maps)
+    saliency = None
+    for tick in trace.ticks:
+        saliency = tick.saliency or saliency
+        yield saliency.scene * metrics.centre_baseline(trace.shape) ** centre_power
 
 
 def both_scores(trace: SaliencyTrace, maps: Iterator[Array]) -> Array:

@@ -43,10 +43,18 @@ def by_footage(stimuli: Iterable[Stimulus]) -> list[Stimulus]:
     return [replace(each, name=SAME_FOOTAGE.get(each.name, each.name)) for each in stimuli]
 
 
+def with_saccade_times(stimulus: Stimulus) -> Stimulus:
+    """OSIE lists only durations. They leave this much of the three seconds for each saccade, with blinks."""
+    if stimulus.path.parent.name != "osie":
+        return stimulus
+    order = pl.int_range(pl.len()).over("subject", "trial")
+    return replace(stimulus, gaze=stimulus.gaze.with_columns(pl.col("time") + 0.22 + 0.08 * order))
+
+
 def copy_split(data: Path, split: str, out: Path) -> Path:
     paths = sorted(each.path for each in in_split(read_study(data), split))
     for folder, group in groupby(paths, lambda path: path.parent):
-        media, target = list(group), out / folder.relative_to(data.absolute())
+        media, target = list(group), out / folder.resolve().relative_to(data.resolve())
         target.mkdir(parents=True, exist_ok=True)
         for file in (*media, *filter(Path.exists, (path.with_suffix(".gaze.csv") for path in media))):
             shutil.copyfile(file, target / file.name)
@@ -60,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     copy, fit = commands.add_parser("copy"), commands.add_parser("fit")
-    copy.add_argument("data", type=Path)
+    copy.add_argument("data", type=Path, help="a folder such as DATA/video")
     copy.add_argument("split", choices=["train", "test"])
     copy.add_argument("out", type=Path)
     fit.add_argument("data", type=Path, nargs="+")
@@ -71,8 +79,9 @@ def main() -> None:
         copy_split(arguments.data, arguments.split, arguments.out)
         return
     stimuli = by_footage(each for data in arguments.data for each in in_split(read_study(data), "train"))
+    stimuli = list(map(with_saccade_times, stimuli))
     fitted = evaluation.fit(stimuli, evaluation.unfitted(Settings(saliency=arguments.saliency)))
-    fitted.settings.save(arguments.out)
+    (fitted.rejected or fitted.settings).save(arguments.out)  # Neutral settings are no alternative.
     print(fitted.to_markdown())
 
 

@@ -8,9 +8,12 @@ import numpy as np
 from attention_viewer.areas.figures import Accuracy, AreaFigures, Figures
 from attention_viewer.areas.placement import PlacedArea
 from attention_viewer.areas.shapes import Area
-from attention_viewer.arrays import Array, Size
-from attention_viewer.attention.result import SHORTEST_FIXATION
-from attention_viewer.units import TICK
+from attention_viewer.arrays import Array, Size, fitted
+from attention_viewer.attention.result import SHORTEST_FIXATION, AttentionResult
+from attention_viewer.units import CELLS, TICK
+
+_MAPPED_VIEWERS = 1000
+_SPOT_RADIUS = 0.06
 
 
 class GazeSample(NamedTuple):
@@ -122,3 +125,44 @@ class AreaTotals:
             recorded=self._recorded.figures(size) if viewers else None,
             recorded_viewers=viewers,
         )
+
+
+class FirstLookMap:
+    """When each viewer first looked at each place, so that hot spots can be put in order afterwards."""
+
+    def __init__(self, size: Size) -> None:
+        self._size, self._grid = size, fitted(size, (CELLS // 2,) * 2)
+        self._first = np.full((self._grid[0] * self._grid[1], _MAPPED_VIEWERS), np.inf, np.float32)
+        self._rested, self._ticks = np.zeros(_MAPPED_VIEWERS, np.intp), 0
+
+    @classmethod
+    def of_photo(cls, result: AttentionResult) -> "FirstLookMap":
+        assert result.scanpaths is not None and result.scanpath_active is not None
+        looks = cls(result.size)
+        for points, looking in zip(result.scanpaths, result.scanpath_looking, strict=True):
+            looks.add(points, looking)
+        return looks
+
+    def add(self, points: Array, resting: Array) -> None:
+        rested = self._rested[: len(resting)]
+        rested[:] = (rested + 1) * resting[:_MAPPED_VIEWERS]
+        viewers = np.flatnonzero(rested >= SHORTEST_FIXATION)
+        columns, rows = (
+            np.minimum(
+                (points[viewers, axis] * (self._grid[axis] / self._size[axis])).astype(np.intp),
+                self._grid[axis] - 1,
+            )
+            for axis in range(2)
+        )
+        at = rows * self._grid[0] + columns, viewers
+        self._first[at], self._ticks = np.minimum(self._first[at], self._ticks), self._ticks + 1
+
+    def order(self, place: tuple[float, float]) -> tuple[float, float]:
+        """The median first look at the surroundings of `place`, given as fractions, and the mean for ties."""
+        rows, columns = np.indices(self._grid[::-1]) + 0.5
+        near = np.hypot(
+            columns - place[0] * self._grid[0], rows - place[1] * self._grid[1]
+        ) <= _SPOT_RADIUS * max(self._grid)
+        firsts = self._first[near.ravel()].min(axis=0, initial=np.inf)
+        firsts = firsts[firsts < np.inf]
+        return (float(np.median(firsts)), float(firsts.mean())) if len(firsts) else (np.inf, np.inf)

@@ -2,9 +2,11 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array
+from attention_viewer.saliency.flow import carried
 from attention_viewer.settings import Settings
 
 _NEIGHBOURS = 8
@@ -49,27 +51,49 @@ def _steady_gain(transition: Array, process: Array, observation: float) -> Array
 
 
 class RandomField:
-    """The filter's coefficients. It runs at its steady variance, so its whole state is its mean."""
+    """The filter for one shot. It starts as if it had seen the first map for a long time.
 
-    def __init__(self, shape: tuple[int, ...], settings: Settings) -> None:
+    Each tick it predicts, and then takes in the front end's map if there is a new one. The exact filter's
+    prediction follows the optical flow, so its memory stays on moving things. The paper's stands still.
+    """
+
+    _decay: Array
+    _process: Array
+
+    def __init__(self, first: Array, settings: Settings) -> None:
+        self.mean = first
+        self.configure(settings)
+        gain = _steady_gain(self._decay, self._process, settings.observation_noise)
+        self._variance = (gain * self._noise).astype(np.float32)
+        if settings.field != "off":
+            at_rest = gain / (1 - self._transition + gain * self._transition)
+            self.mean = from_frequencies(at_rest.astype(np.float32) * to_frequencies(first))
+
+    def configure(self, settings: Settings) -> None:
+        self._kind, self._noise = settings.field, settings.observation_noise**2
         spatial = np.inf if settings.field == "independent" else settings.spatial_noise
-        transition, process = dynamics(laplacian_eigenvalues(shape), settings.temporal_noise, spatial)
-        if settings.field == "off":
-            gain = np.ones(shape)
-        elif settings.field == "mean-field":
-            # The approximation holds a cell's neighbours fixed, which gives every frequency one variance.
-            alone = dynamics(np.full(shape, _NEIGHBOURS), settings.temporal_noise, spatial)
-            gain = _steady_gain(*alone, settings.observation_noise)
-        else:
-            gain = _steady_gain(transition, process, settings.observation_noise)
-        self._gain = gain.astype(np.float32)
-        self._memory = ((1 - gain) * transition).astype(np.float32)
-        self._at_rest = (gain / (1 - transition + gain * transition)).astype(np.float32)
+        eigenvalues = laplacian_eigenvalues(self.mean.shape)
+        self._transition = dynamics(eigenvalues, settings.temporal_noise, spatial)[0].astype(np.float32)
+        # The mean-field approximation holds a cell's neighbours fixed, so all frequencies get one variance.
+        coupled = np.full_like(eigenvalues, _NEIGHBOURS) if settings.field == "mean-field" else eigenvalues
+        self._decay, self._process = (
+            each.astype(np.float32) for each in dynamics(coupled, settings.temporal_noise, spatial)
+        )
 
-    def settled(self, observed: Array) -> Array:
-        """The mean's spectrum after seeing the spectrum `observed` for a long time."""
-        return self._at_rest * observed
-
-    def advanced(self, mean: Array, observed: Array) -> Array:
-        """The mean's spectrum one tick later."""
-        return self._memory * mean + self._gain * observed
+    def advance(self, observed: Array | None, shift: Array | None = None) -> None:
+        """One tick. `shift` is how far each cell's content has moved, (h, w, 2)."""
+        if self._kind == "off":
+            self.mean = self.mean if observed is None else observed
+            return
+        mean = (
+            carried(self.mean, shift, cv2.INTER_CUBIC)
+            if shift is not None and self._kind == "exact"
+            else self.mean
+        )
+        spectrum = self._transition * to_frequencies(mean)
+        self._variance = self._decay**2 * self._variance + self._process
+        if observed is not None:
+            gain = self._variance / (self._variance + self._noise)
+            spectrum += gain * (to_frequencies(observed) - spectrum)
+            self._variance = gain * self._noise
+        self.mean = from_frequencies(spectrum)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, size_of
-from attention_viewer.attention.observer import Observation, Observer
+from attention_viewer.attention.observer import Evidence, Observation, Observer
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.attention.sampler import ParticleSampler
 from attention_viewer.attention.state import AttentionState
@@ -14,9 +14,7 @@ from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.saliency import FRONT_ENDS
 from attention_viewer.saliency.custom import MapFunction
 from attention_viewer.settings import Settings, checked_settings
-from attention_viewer.units import VIEWING_TICKS
-
-_SETTLING_TICKS = 30
+from attention_viewer.units import TICK
 
 
 class AttentionModel:
@@ -92,9 +90,8 @@ class AttentionModel:
         if observation.fresh or self._state is None:
             self._state = AttentionState(self._settings, observation.saliency, top_down, self._sampler)
             ticks.append(_viewers(observation, self._sampler))
-        for _ in range(observation.ticks):
-            self._state.observe(observation.saliency, top_down)
-            self._state.move()
+        for evidence in observation.ticks:
+            self._state.advance(evidence, top_down)
             ticks.append(_viewers(observation, self._sampler))
         return _result(observation, self._state, top_down, ticks)
 
@@ -110,41 +107,51 @@ class AttentionModel:
         top_down: Array | None = None,
         previous: tuple[Image, float] | None = None,
     ) -> AttentionResult:
-        """Reset, and give this frame's result as after a second of viewing. `previous` supplies motion."""
+        """Reset, and give this frame's result as if viewers had been watching. `previous` supplies motion."""
         top_down = _checked_top_down(top_down)
         self.reset()
         if previous is not None:
             self._observer.see(*previous)
         observation = self._observer.see(image, time)
-        self._state = AttentionState(self._settings, observation.saliency, top_down, self._sampler)
-        for _ in range(_SETTLING_TICKS):
-            self._state.move()
+        last = observation.ticks[-1] if observation.ticks else Evidence(None)
+        self._state = AttentionState(
+            self._settings, observation.saliency, top_down, self._sampler, is_static=last.is_static
+        )
+        self._state.settle(last.shift)
         return _result(observation, self._state, top_down)
 
     @public
-    def still(self, image: Image, top_down: Array | None = None) -> AttentionResult:
-        """The result for a photo, with the density averaged over three seconds of viewing."""
-        return next(self._view(image, top_down, first_tick=VIEWING_TICKS))
+    def still(
+        self, image: Image, top_down: Array | None = None, *, seconds: float | None = None
+    ) -> AttentionResult:
+        """The result for a photo, with the density averaged over its viewing.
+
+        That lasts `seconds`, up to 10. The default is the setting `viewing_time`, which starts at 3.
+        """
+        settings = self._settings if seconds is None else self._settings.replace(viewing_time=seconds)
+        return next(self._view(image, top_down, settings, settings.viewing_ticks))
 
     def viewing(self, image: Image, top_down: Array | None = None) -> Iterator[AttentionResult]:
         """A photo's result at each tick, with the density averaged so far. The last equals `still`."""
-        return self._view(image, top_down, first_tick=1)
+        return self._view(image, top_down, self._settings, first_tick=1)
 
-    def _view(self, image: Image, top_down: Array | None, first_tick: int) -> Iterator[AttentionResult]:
-        settings, sampler = self._settings.for_photos(), ParticleSampler(np.random.default_rng(self._seed))
+    def _view(
+        self, image: Image, top_down: Array | None, settings: Settings, first_tick: int
+    ) -> Iterator[AttentionResult]:
+        sampler, count = ParticleSampler(np.random.default_rng(self._seed)), settings.viewing_ticks
         observation, top_down = Observer(settings).see(image, 0.0), _checked_top_down(top_down)
-        state = AttentionState(settings, observation.saliency, top_down, sampler)
-        paths = np.empty((VIEWING_TICKS, settings.particles, 2), np.float32)
-        active = np.empty((VIEWING_TICKS, settings.particles), np.bool_)
-        for ticks, total in enumerate(state.viewing(), start=1):
-            paths[ticks - 1] = sampler.gaze_points(observation.size, size_of(total))
-            active[ticks - 1] = sampler.active
+        state = AttentionState(settings, observation.saliency, top_down, sampler, is_photo=True)
+        paths = np.empty((count, settings.particles, 2), np.float32)
+        active = np.empty((count, settings.particles), np.bool_)
+        for ticks, mean in enumerate(state.viewing(), start=1):
+            paths[ticks - 1], active[ticks - 1] = _viewers(observation, sampler)
             if ticks >= first_tick:
                 yield replace(
                     _result(observation, state, top_down),
-                    density=(total / ticks).astype(np.float32),
+                    density=mean,
                     scanpaths=paths[:ticks],
                     scanpath_active=active[:ticks],
+                    is_whole_viewing=ticks == count,
                 )
 
 
@@ -152,12 +159,12 @@ def warm_up() -> None:
     """Compile every kernel, or load it from the cache, so that the first real step is quick."""
     for name in FRONT_ENDS:
         model = AttentionModel(Settings(saliency=name, particles=1))
-        for time in (0.0, 0.04):
-            model.step(np.zeros((8, 8, 3), np.uint8), time)
+        for frame in range(3):  # Something moves, so that pursuit runs too.
+            model.step(np.full((8, 8, 3), 14 * frame, np.uint8), frame * 0.04)
 
 
 def _viewers(observation: Observation, sampler: ParticleSampler) -> tuple[Array, Array]:
-    return sampler.gaze_points(observation.size, size_of(observation.saliency)), sampler.active.copy()
+    return sampler.gaze_points(observation.size, size_of(observation.saliency.scene)), sampler.active
 
 
 def _result(
@@ -169,16 +176,22 @@ def _result(
     assert state.sampler is not None
     for_display = state.settings.front_end.for_display
     particles, active = ticks[-1] if ticks else _viewers(observation, state.sampler)
+    leaving, jumping, following = state.shares
     return AttentionResult(
         size=observation.size,
-        channels=observation.channels,
-        saliency=for_display(observation.saliency),
+        channels=observation.saliency.channels,
+        saliency=for_display(observation.saliency.whole),
         filtered=for_display(state.filtered),
-        peak=state.target.astype(np.float32),
-        density=state.density.astype(np.float32),
+        peak=state.target.copy(),
+        density=state.density.copy(),
         particles=particles,
         active=active,
+        following=state.sampler.following,
         observation=observation,
+        step=state.step,
+        saccade_rate=leaving / TICK,
+        jumping_share=jumping,
+        following_share=following,
         ticks=tuple(ticks),
         top_down=0.0 if top_down is None else state.settings.top_down,
     )

@@ -1,13 +1,17 @@
 """From frames at any rate and size to saliency maps on the model's grid and clock."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, checked_image, resized, size_of
+from attention_viewer.attention.changes import ChangeMeter, CutDetector, FlowCheck
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.saliency.flow import BASELINE, SMALLEST_SIDE, OpticalFlow
+from attention_viewer.saliency.front_end import SaliencyMap
 from attention_viewer.settings import Settings
 from attention_viewer.units import LONGEST_GAP, TICK, TICK_PHASE, grid_for
 
@@ -17,19 +21,31 @@ _WORKING_SIDE = 320
 """Front ends need no more pixels than this along the longer side."""
 
 
+class Evidence(NamedTuple):
+    """What one tick brings to the random field and the viewers."""
+
+    saliency: SaliencyMap | None
+    """None on a tick between two frames."""
+    shift: Array | None = None
+    """float32 (h, w, 2): how far things move in this tick, in cells. None where nothing moves."""
+    is_cut: bool = False
+    is_sudden: bool = False
+    is_static: bool = False
+    """Whether nothing has moved for a while, so that the shot is viewed as a photo is."""
+
+
 @dataclass(frozen=True)
 class Observation:
     """What the front end made of one frame."""
 
     size: Size
-    saliency: Array
-    channels: dict[str, Array]
-    ticks: int
-    """How many ticks passed since the frame before."""
-    fresh: bool
-    """Whether attention starts afresh: on a first frame, a cut or a jump in time."""
+    saliency: SaliencyMap
+    ticks: tuple[Evidence, ...] = ()
+    """One for each tick since the frame before."""
+    fresh: bool = False
+    """Whether attention starts afresh: on a first frame, or after a jump in time."""
     cut_time: float | None = None
-    """When a new scene started, if one did since the last frame that was seen."""
+    """When a new shot started, if one did since the last frame that was seen."""
 
 
 class Observer:
@@ -43,6 +59,8 @@ class Observer:
         self._last: tuple[Observation, Image] | None = None
         self._time = self._checked_at = self._ticks_due = 0.0
         self._cut_time: float | None = None
+        self._unused: Evidence | None = None
+        """From frames that came between two ticks."""
 
     def configure(self, settings: Settings) -> None:
         """Take new settings for the same front end."""
@@ -51,39 +69,78 @@ class Observer:
     def see(self, image: Image, time: float) -> Observation:
         image, time = checked_image(image), _checked_time(time)
         size, small = size_of(image), _reduced(image)
+        cells = resized(small, grid_for(size))
         shown, elapsed = image if self.front_end.wants_whole_image else small, time - self._time
         if self._last is None or self._last[0].size != size or not -_SAME_TIME < elapsed <= LONGEST_GAP:
             self._cuts, self._cut_time = CutDetector(), None
-            self._cuts(small, 0.0)
-            observation = self._afresh(shown, size)
+            self._cuts(cells, 0.0)
+            self._ticks_due, self._unused = TICK_PHASE, None
+            observation = Observation(size, self._start_shot(shown, cells), fresh=True)
         elif elapsed < _SAME_TIME and np.array_equal(small, self._last[1]):
-            observation = replace(self._last[0], ticks=0, fresh=False, cut_time=None)
+            observation = Observation(size, self._last[0].saliency)
         else:
-            self._look_for_cut(small, time)
-            is_cut = self._cut_time is not None
-            observation = self._afresh(shown, size) if is_cut else self._following(shown, size, elapsed)
+            self._look_for_cut(cells, time)
+            if self._cut_time is None:
+                evidence = self._continue_shot(shown, cells, _apart(elapsed))
+            else:
+                evidence = Evidence(self._start_shot(shown, cells), is_cut=True)
+            assert evidence.saliency is not None
+            observation = Observation(
+                size, evidence.saliency, self._ticks(evidence, elapsed), cut_time=self._cut_time
+            )
         self._last, self._time, self._checked_at, self._cut_time = (observation, small), time, time, None
         return observation
 
     def skip(self, image: Image, time: float) -> None:
         """Look only for a cut in this frame. The next observation reports it."""
-        self._look_for_cut(_reduced(checked_image(image)), _checked_time(time))
+        image = checked_image(image)
+        self._look_for_cut(resized(_reduced(image), grid_for(size_of(image))), _checked_time(time))
 
-    def _look_for_cut(self, small: Image, time: float) -> None:
-        if self._cuts(small, _apart(time - self._checked_at)):
+    def _look_for_cut(self, cells: Image, time: float) -> None:
+        if self._cuts(cells, _apart(time - self._checked_at)):
             self._cut_time = time
         self._checked_at = time
 
-    def _following(self, image: Image, size: Size, elapsed: float) -> Observation:
-        ticks, self._ticks_due = divmod(max(self._ticks_due + elapsed / TICK, 0), 1)
-        saliency, channels = self._saliency(image, _apart(elapsed), grid_for(size))
-        return Observation(size, saliency, channels, min(int(ticks), _MOST_TICKS), fresh=False)
+    def _start_shot(self, image: Image, cells: Image) -> SaliencyMap:
+        self._meter, self._flow = ChangeMeter(cells), OpticalFlow(_grey(cells))
+        self._since_sudden = math.inf
+        saliency = self._saliency(image, None, size_of(cells))
+        self._check = FlowCheck(saliency.scene)
+        return saliency
 
-    def _afresh(self, image: Image, size: Size) -> Observation:
-        self._saliency.reset()
-        self._ticks_due = TICK_PHASE
-        saliency, channels = self._saliency(image, None, grid_for(size))
-        return Observation(size, saliency, channels, ticks=0, fresh=True, cut_time=self._cut_time)
+    def _continue_shot(self, image: Image, cells: Image, elapsed: float) -> Evidence:
+        change, grid = self._meter(cells, elapsed), size_of(cells)
+        saliency = self._saliency(image, change, grid)
+        if (velocity := saliency.velocity) is None:
+            velocity = self._flow(_grey(cells), elapsed).velocity(grid)
+        # Flow across a jump is nonsense, and in a static shot it is noise.
+        self._since_sudden = 0.0 if change.is_sudden else self._since_sudden + elapsed
+        is_static = self._meter.is_static
+        if is_static or self._since_sudden < BASELINE - TICK / 2:
+            shift, self._check = None, FlowCheck(saliency.scene)
+        else:
+            shift = self._check(saliency, velocity, elapsed, self.front_end.for_display) * np.float32(TICK)
+        return Evidence(saliency._replace(velocity=None), shift, False, change.is_sudden, is_static)
+
+    def _ticks(self, evidence: Evidence, elapsed: float) -> tuple[Evidence, ...]:
+        """The frame arrives on the last of them. News that no tick takes waits for the next one."""
+        count, self._ticks_due = divmod(max(self._ticks_due + elapsed / TICK, 0), 1)
+        if (unused := self._unused) and unused.saliency and evidence.saliency:
+            evidence = evidence._replace(
+                saliency=evidence.saliency._replace(
+                    is_new=evidence.saliency.is_new or unused.saliency.is_new
+                ),
+                is_cut=evidence.is_cut or unused.is_cut,
+                is_sudden=evidence.is_sudden or unused.is_sudden,
+            )
+        self._unused = None if count else evidence
+        between = Evidence(None, evidence.shift, is_static=evidence.is_static)
+        return (*[between] * (min(int(count), _MOST_TICKS) - 1), evidence) if count else ()
+
+
+def _grey(cells: Image) -> Array:
+    width, height = (max(side, SMALLEST_SIDE) for side in size_of(cells))
+    return cv2.GaussianBlur(resized(cv2.cvtColor(cells, cv2.COLOR_RGB2GRAY), (width, height)), (3, 3), 0)
 
 
 def _apart(elapsed: float) -> float:
@@ -107,69 +164,3 @@ def _reduced(image: Image) -> Image:
         half = (small.shape[1] + 1) // 2, (small.shape[0] + 1) // 2
         small = cv2.resize(small, half, interpolation=cv2.INTER_LINEAR)
     return image.copy() if small is image else small
-
-
-_THUMBNAIL = (40, 30)
-_SEARCH = 6
-"""The largest shift that counts as a pan, in thumbnail pixels a frame."""
-_SAME_SCENE = 0.6
-"""The correlation above which two pictures show one scene."""
-_SUDDEN = 0.25
-"""A cut lowers the correlation by this much more than recent frames did."""
-_FLAT = 1.5
-_GLARE = 200
-_FLASH_RISE = 20
-_FLASH_SECONDS = 0.15
-
-
-class CutDetector:
-    """Compares each picture with the last one by correlation, which ignores changes of exposure."""
-
-    def __init__(self) -> None:
-        self._scene: Array | None = None
-        self._hidden_for = 0.0
-        self._usual_change = 0.0
-
-    def __call__(self, image: Image, elapsed: float) -> bool:
-        thumbnail = resized(image, _THUMBNAIL).astype(np.float32)
-        before = self._scene
-        if before is not None and self._hidden_for < _FLASH_SECONDS and _hides(before, thumbnail):
-            self._hidden_for += elapsed
-            return False
-        change = 0.0 if before is None else 1 - _likeness(before, thumbnail)
-        differs = change > max(1 - _SAME_SCENE, self._usual_change + _SUDDEN)
-        self._scene, self._hidden_for = thumbnail, 0.0
-        self._usual_change += 0.3 * (change - self._usual_change)
-        return differs
-
-
-def _is_flat(thumbnail: Array) -> bool:
-    return bool(cv2.meanStdDev(thumbnail)[1].max() < _FLAT)
-
-
-def _hides(scene: Array, thumbnail: Array) -> bool:
-    """Whether this may be the same scene under a flash, or a blank frame in the middle of it."""
-    if _is_flat(thumbnail):
-        return not _is_flat(scene)
-    glaring = thumbnail.mean() > max(_GLARE, float(scene.mean()) + _FLASH_RISE)
-    return bool(glaring and np.mean(thumbnail >= scene) > 0.97)
-
-
-def _likeness(before: Array, after: Array) -> float:
-    if _is_flat((after - before) / 3):  # No more than noise has changed.
-        return 1.0
-    if _is_flat(before) or _is_flat(after):
-        return 0.0
-    in_place = _best_correlation(before, after)
-    if in_place > _SAME_SCENE:
-        return in_place
-    # The border is mirrored for a small object on a plain ground, and left out for a pan.
-    widened = cv2.copyMakeBorder(before, _SEARCH, _SEARCH, _SEARCH, _SEARCH, cv2.BORDER_REFLECT)
-    middle = after[_SEARCH:-_SEARCH, _SEARCH:-_SEARCH]
-    return max(
-        _best_correlation(widened, after), 0.0 if _is_flat(middle) else _best_correlation(before, middle)
-    )
-
-
-def _best_correlation(picture: Array, part: Array) -> float:
-    return float(cv2.matchTemplate(picture, part, cv2.TM_CCOEFF_NORMED).max())

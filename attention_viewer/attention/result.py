@@ -1,14 +1,17 @@
 """What the model returns for a frame or a photo, and the fixations in its viewers' gaze."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Size, fitted
 from attention_viewer.attention.observer import Observation
-from attention_viewer.units import TICK, VIEWING_TICKS
+from attention_viewer.units import TICK
+
+if TYPE_CHECKING:
+    from attention_viewer.attention.movement import Transition
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +33,18 @@ class AttentionResult:
     particles: Array
     """Float32 (n, 2): each simulated viewer's gaze point."""
     active: Array
-    """Bool (n,): True where that viewer's eyes are moving."""
+    """Bool (n,): True where that viewer is in a saccade."""
+    following: Array
+    """Bool (n,): True where a passive viewer's eyes follow something that moves."""
     observation: Observation
     """The front end's map in its own units, and the model's clock."""
+    step: "Transition | None"
+    """The viewers' last step, for showing how they move."""
+    saccade_rate: float
+    """The saccades that a viewer starts in a second, at this moment."""
+    jumping_share: float
+    following_share: float
+    """Like the shares of `active` and `following`, but free of chance variation."""
     ticks: tuple[tuple[Array, Array], ...] = ()
     """`particles` and `active` at each tick since the frame before."""
     top_down: float = 0.0
@@ -41,6 +53,8 @@ class AttentionResult:
     """For a photo, float32 (ticks, n, 2): `particles` at every tick so far."""
     scanpath_active: Array | None = None
     """For a photo, bool (ticks, n)."""
+    is_whole_viewing: bool = False
+    """Whether this is a photo at the end of its viewing."""
 
     def __repr__(self) -> str:
         (width, height), (x, y) = self.size, self.peak_point
@@ -61,12 +75,30 @@ class AttentionResult:
         return self.observation.cut_time is not None
 
     @property
-    def is_whole_viewing(self) -> bool:
-        return self.scanpaths is not None and len(self.scanpaths) == VIEWING_TICKS
-
-    @property
     def active_share(self) -> float:
         return np.count_nonzero(self.active) / len(self.active)
+
+    @property
+    def scanpath_looking(self) -> Array:
+        """For a photo, bool (ticks, n): passive, and past the fixation that was under way at the onset."""
+        assert self.scanpath_active is not None
+        return np.logical_or.accumulate(self.scanpath_active) & ~self.scanpath_active
+
+    @property
+    def state_shares(self) -> tuple[float, float, float]:
+        """The shares of the viewers who fixate, follow and jump."""
+        return (
+            max(1 - self.following_share - self.jumping_share, 0.0),
+            self.following_share,
+            self.jumping_share,
+        )
+
+    @property
+    def shift(self) -> float:
+        """The share of what draws the eye that has come within the last third of a second, 0 to 1."""
+        return (
+            float(np.vdot(self.step.target, -np.expm1(-np.maximum(self.step.news, 0)))) if self.step else 0.0
+        )
 
     @property
     def concentration(self) -> float:

@@ -1,87 +1,208 @@
 """Everything after the front end: the random field, the peak probability and the viewers."""
 
+import math
+from collections import deque
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array
-from attention_viewer.attention.field import RandomField, from_frequencies, to_frequencies
-from attention_viewer.attention.movement import Kernels, Transition
+from attention_viewer.attention.field import RandomField
+from attention_viewer.attention.movement import OLDEST, Kernels, Transition, kernels_for
+from attention_viewer.attention.observer import Evidence
 from attention_viewer.attention.peak import target_density
-from attention_viewer.attention.sampler import ParticleSampler
+from attention_viewer.attention.population import Population
+from attention_viewer.attention.sampler import FOLLOWING_SPEED, ParticleSampler
+from attention_viewer.saliency.flow import carried
+from attention_viewer.saliency.front_end import SaliencyMap
 from attention_viewer.settings import Settings
-from attention_viewer.units import VIEWING_TICKS
+from attention_viewer.units import CELLS, TICK
+
+START_SPREAD = 0.012
+"""A photo's viewers start around its centre, with this deviation as a share of the frame."""
+_HABIT = -math.expm1(-TICK / 0.3)
+"""Viewers get used to a change within about 0.3 s."""
+_NOTHING = Evidence(None)
+_SETTLING_TICKS = 20
+_PURSUIT_BLUR = 2.5
+_FASTEST_PURSUIT = 1.0 * CELLS * TICK
+"""In cells a tick: one frame width a second, or about 30° a second."""
 
 
 class AttentionState:
-    """The model's state within one shot. It starts from the shot's first saliency map.
+    """The model's state over a run of frames. It starts from the first saliency map.
 
-    The density comes from the exact recursion, which does not flicker, so the sampler is optional.
+    A photo's viewers start from its centre. On video they start where they would be had they been watching,
+    since any frame may be the first. The density comes from a recursion, so the sampler is optional.
     """
 
-    _step: Transition | None
-    _population: Array
+    step: Transition | None = None
+    """The last tick's."""
 
     def __init__(
         self,
         settings: Settings,
-        saliency: Array,
+        saliency: SaliencyMap,
         top_down: Array | None = None,
         sampler: ParticleSampler | None = None,
+        is_photo: bool = False,
+        is_static: bool = False,
     ) -> None:
-        self.sampler = sampler
-        self._adopt(settings, saliency.shape)
-        self._mean = self._field.settled(to_frequencies(saliency))
-        self._aim(top_down)
-        self._start_from_target()
+        self.sampler, self._top_down = sampler, top_down
+        self._is_photo, self._is_static = is_photo, is_photo or is_static
+        self._field, self._offset = RandomField(saliency.scene, settings), saliency.offset
+        self._adopt(settings)
+        self._aim()
+        self._since_onset, self._habit = 0.0, np.log(self.target)
+        self._unseen = deque([(self.target, _NOTHING)] * round(settings.reaction_time / TICK))
+        """The targets that viewers have not reacted to yet, each with its tick's evidence."""
+        self._scatter(is_photo)
 
     @property
     def density(self) -> Array:
-        """Float64, summing to 1."""
-        return self._population[0] + self._population[1]
+        """float32, summing to 1."""
+        density = self._population.density
+        return density / density.sum() if self.settings.eye_movements else self.target
+
+    @property
+    def shares(self) -> tuple[float, float, float]:
+        """The shares of the viewers who start a saccade in this tick, who are in one, and who follow."""
+        population, following = self._population, 0.0
+        if self.step and self.step.pursuit is not None:
+            is_moving = self.step.speed > FOLLOWING_SPEED
+            following = float(np.vdot(population.density - population.active, is_moving.astype(np.float32)))
+        return population.leaving_share, min(float(population.active.sum()), 1.0), following
 
     def configure(self, settings: Settings) -> None:
         """Take new settings, keeping the filter's memory and the viewers."""
-        self._adopt(settings, self.target.shape)
+        self._adopt(settings)
+        self._field.configure(settings)
         if self.sampler:
-            self.sampler.resize(settings.particles, self.density, float(self._population[1].sum()))
+            self.sampler.resize(settings.particles, self.density, _usual_ages(self._kernels))
 
-    def observe(self, saliency: Array, top_down: Array | None = None) -> None:
-        """Let the filter see one tick of this map."""
-        self._mean = self._field.advanced(self._mean, to_frequencies(saliency))
-        self._aim(top_down)
+    def observe(self, evidence: Evidence, top_down: Array | None = None) -> None:
+        """Let the filter take one tick."""
+        saliency, self._is_static, self._top_down = evidence.saliency, evidence.is_static, top_down
+        if saliency and (evidence.is_cut or (evidence.is_sudden and self.settings.field == "exact")):
+            self._field = RandomField(saliency.scene, self.settings)
+        else:
+            self._field.advance(saliency.scene if saliency and saliency.is_new else None, evidence.shift)
+        self._offset = saliency.offset if saliency else self._offset
+        self._aim()
 
-    def move(self) -> None:
+    def transition(self, evidence: Evidence) -> Transition:
+        """The next tick's step. Viewers react to the target of a moment ago, and allow for its movement."""
+        self._unseen.append((self.target, evidence))
+        delay, seen = round(self.settings.reaction_time / TICK), self._unseen[0][0]
+        while len(self._unseen) > delay:
+            seen, noticed = self._unseen.popleft()
+            if noticed.is_cut:
+                self._start_shot()
+        pursuit, shift = None, evidence.shift
+        if (
+            shift is not None
+            and self.settings.pursuit_gain
+            and not any(each.is_cut for _, each in self._unseen)
+        ):
+            pursuit = self._pursuit(shift)
+            seen, self._habit = carried(seen, pursuit, steps=delay), carried(self._habit, pursuit)
+        news = np.log(seen) - self._habit
+        self._habit += _HABIT * news
+        self.step = Transition(self._kernels, seen, pursuit, news, self._since_onset)
+        self._since_onset += TICK
+        return self.step
+
+    def move(self, evidence: Evidence = _NOTHING) -> None:
         """Let the viewers take one tick's step."""
         if not self.settings.eye_movements:
-            self._start_from_target()
+            self._scatter(from_centre=False)
             return
-        self._step = self._step or Transition(self._kernels, self.target)
-        self._population = self._step.advanced(self._population)
+        step = self.transition(evidence)
+        self._population.advance(step)
         if self.sampler:
-            self.sampler.advance(self._step)
+            self.sampler.advance(step)
+
+    def advance(self, evidence: Evidence, top_down: Array | None = None) -> None:
+        self.observe(evidence, top_down)
+        self.move(evidence)
+
+    def settle(self, shift: Array | None) -> None:
+        """Let the viewers get to know the present map, and start to follow what moves in it."""
+        self._since_onset = math.inf
+        for tick in range(_SETTLING_TICKS):
+            self.move(Evidence(None, shift if tick == _SETTLING_TICKS - 1 else None))
 
     def viewing(self) -> Iterator[Array]:
-        """View the present map as a photo. Yields the sum of the densities so far after each tick."""
-        total = np.zeros(self.target.shape)
-        for _ in range(VIEWING_TICKS):
+        """View the present map as a photo. Yields the mean density so far after each tick.
+
+        As in eye-tracking studies, the fixation that was under way at the onset is left out once it has
+        ended. It says nothing about the picture, and would put a hot spot in the middle of every one.
+        """
+        total, waiting = np.zeros(self.target.shape, np.float32), self.density * self.settings.eye_movements
+        for age in range(self.settings.viewing_ticks):
             self.move()
-            total += self.density
-            yield total
+            if step := self.step:
+                waiting = waiting / (1 + step.kernels.age_odds[min(age, OLDEST - 1)] * step.urge)
+                waiting = (
+                    step.target * step.kernels.drift(waiting / step.nearby)
+                    if step.kernels.drifts
+                    else waiting
+                )
+            total += np.maximum(self.density - waiting, 0)
+            yield (mean := total + waiting) / mean.sum()
 
-    def _adopt(self, settings: Settings, shape: tuple[int, ...]) -> None:
-        self.settings = settings
-        self._field = RandomField(shape, settings)
-        self._kernels = Kernels(shape, settings)
-        self._step = None
+    @property
+    def _kernels(self) -> Kernels:
+        return kernels_for(self.target.shape, self._acting)
 
-    def _aim(self, top_down: Array | None) -> None:
-        self.filtered = from_frequencies(self._mean)
-        self.target = target_density(self.filtered, top_down, self.settings)
-        self._step = None
+    @property
+    def _acting(self) -> Settings:
+        return self._photo_settings if self._is_static else self.settings
 
-    def _start_from_target(self) -> None:
-        share = self._kernels.resting_active_share if self.settings.eye_movements else 1.0
-        self._population = np.multiply.outer([1 - share, share], self.target)
+    def _adopt(self, settings: Settings) -> None:
+        self.settings, self._photo_settings = settings, settings.for_photos()
+        # A photo's saccades include blinks, but a clip's must not lengthen when it comes to rest.
+        if not self._is_photo:
+            self._photo_settings = settings.replace(photo_settling_factor=1.0).for_photos()
+
+    def _start_shot(self) -> None:
+        self._since_onset = 0.0
+        self._population.forget()
         if self.sampler:
-            self.sampler.scatter(self.settings.particles, self.target, share)
+            self.sampler.forget()
+
+    def _aim(self) -> None:
+        self.filtered = self._field.mean if self._offset is None else self._field.mean + self._offset
+        self.target = target_density(self.filtered, self._top_down, self._acting).astype(np.float32)
+
+    def _pursuit(self, shift: Array) -> Array:
+        """An eye follows the most salient thing near it, and not the background beside that thing."""
+        weights = self.target * self.target
+        sums = cv2.GaussianBlur(
+            cv2.merge([*(part * weights for part in cv2.split(shift)), weights]), (13, 13), _PURSUIT_BLUR
+        )
+        across, down, total = cv2.split(sums)
+        scale: Array = self.settings.pursuit_gain / total
+        return np.clip(cv2.merge([across * scale, down * scale]), -_FASTEST_PURSUIT, _FASTEST_PURSUIT)
+
+    def _scatter(self, from_centre: bool) -> None:
+        density, ages = self.target, _usual_ages(self._kernels)
+        if not self.settings.eye_movements:
+            ages = np.eye(OLDEST + 1)[0]
+        elif from_centre:
+            rows, columns = (
+                np.exp(-np.minimum(((np.arange(n) - (n - 1) / 2) / (START_SPREAD * CELLS)) ** 2 / 2, 25))
+                for n in density.shape
+            )
+            density, ages = np.outer(rows, columns) / (rows.sum() * columns.sum()), np.eye(OLDEST + 1)[1]
+        self._population = Population(density, ages)
+        if self.sampler:
+            self.sampler.scatter(self.settings.particles, density, ages)
+
+
+def _usual_ages(kernels: Kernels) -> Array:
+    """The share of viewers in each state on a plain picture: active, and then passive by age."""
+    lasting = np.cumprod(np.append(1, 1 / (1 + kernels.age_odds[:-1].astype(float))))
+    shares = np.append(1 / kernels.settings.to_passive, lasting)
+    return shares / shares.sum()

@@ -44,6 +44,9 @@ def _time_option(name: str, meaning: str) -> Any:
     metavar="FPS",
     help="Take a folder's photos as a clip at this rate.",
 )
+@click.option(
+    "--viewing-time", type=float, metavar="SECONDS", help="How long a photo is viewed: 3, or up to 10."
+)
 @click.option("--layers", metavar="NAME,...", help="The layers to draw, such as spotlight,hotspots,areas.")
 @click.option("--classifier", type=PATH, metavar="MODEL", help="A region classifier, as written by `train`.")
 @click.option("--top-down", type=float, metavar="W", help="How strongly its regions draw attention, 0 to 1.")

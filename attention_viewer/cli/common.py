@@ -13,7 +13,10 @@ from attention_viewer.parallel import Progress
 PATH = click.Path(path_type=Path)
 
 settings_option = click.option(
-    "--settings", "settings_file", type=PATH, help="A settings file, as written by `fit` or the window."
+    "--settings",
+    "settings_file",
+    type=PATH,
+    help="A settings file from `fit` or the window, or the preset `kimura`.",
 )
 saliency_option = click.option(
     "--saliency", metavar="NAME", help="The front end: learned, itti, or your own model's .onnx file."

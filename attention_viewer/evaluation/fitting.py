@@ -12,7 +12,14 @@ from attention_viewer.evaluation.stages import Iteration, Stages, mean_score
 from attention_viewer.evaluation.traces import SaliencyTrace, record
 from attention_viewer.gaze import Stimulus
 from attention_viewer.parallel import Progress, between, in_parallel, no_progress
-from attention_viewer.settings import WEIGHTS, Settings, checked_settings
+from attention_viewer.settings import (
+    FITTED_NAMES,
+    PHOTO_FACTORS,
+    WEIGHTS,
+    Settings,
+    checked_settings,
+    number_text,
+)
 from attention_viewer.sources import IMAGE_SUFFIXES
 
 Item = TypeVar("Item")
@@ -23,12 +30,16 @@ _MOST_CLIPS = 32
 _MOST_PHOTOS = 160
 _FOLDS = 4
 _SAME_SCORE = 0.005
-_PHOTO_FACTORS = {
-    "photo_centre_factor": "centre_bias",
-    "photo_noise_factor": "decision_noise",
-    "photo_pace_factor": "to_active",
-    "photo_reach_factor": "active_width",
-}
+_NEUTRAL_VIEWERS = {
+    "to_active": 0.12, "hold_time": 0.15, "hold_strength": 2.0, "absorption": 0.2, "pace_variety": 0.3,
+    "pull": 0.1, "pursuit_gain": 1.0, "passive_radius": 0.0, "passive_width": 0.004, "to_passive": 0.7,
+    "active_radius": 0.04, "active_width": 0.04, "active_skew": 1.0, "far_share": 0.1, "horizontal_bias": 0.0,
+    "axis_bias": 0.0, "momentum": 0.0, "reversal": 0.0, "inhibition": 0.2, "inhibition_width": 0.08,
+    "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 0.5, "onset_time": 0.5,
+    "onset_haste": 0.0, "onset_focus": 0.2, "onset_centre": 1.0, "refixation": 1.0, "correction": 5.0,
+    "follow_through": 0.5,  "novelty": 0.2, "photo_absorption": 0.0, "photo_refixation": 1.0,
+    "photo_inhibition": 0.2, "catch_up": 0.0,
+}  # fmt: skip
 
 
 class HeldOut(NamedTuple):
@@ -49,12 +60,18 @@ class HeldOut(NamedTuple):
 class Fit:
     settings: Settings
     """The fitted settings or, if those scored worse on held-out gaze, the ones that the fit started from."""
+    start: Settings
     trace: list[Iteration]
     held_out: dict[str, HeldOut]
     """Under "video" and "photos", where there is gaze to hold out."""
     used_gaze: bool
     rejected: Settings | None = None
     """The fitted settings, if they scored worse."""
+
+    @property
+    def changes(self) -> list[tuple[str, float, float]]:
+        """Each setting that the fit changed: its name, and its values before and after."""
+        return _changes(self.start, self.settings)
 
     @property
     def verdict(self) -> str:
@@ -67,6 +84,11 @@ class Fit:
         )
 
     def to_markdown(self) -> str:
+        rows = [[name, *map(number_text, values)] for name, *values in self.changes]
+        return f"{markdown_table(['setting', 'before', 'after'], rows)}\n\n" * bool(rows) + self.summary
+
+    @property
+    def summary(self) -> str:
         if not self.used_gaze:
             return (
                 "There is no recorded gaze, so only the three noise levels were fitted. "
@@ -81,6 +103,14 @@ class Fit:
         return f"{markdown_table(header, rows)}\n\n{self.verdict}"
 
 
+def _changes(before: Settings, after: Settings) -> list[tuple[str, float, float]]:
+    return [
+        (name, old, new)
+        for name in FITTED_NAMES
+        if (old := getattr(before, name)) != (new := getattr(after, name))
+    ]
+
+
 def unfitted(settings: Settings) -> Settings:
     """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
     return settings.replace(
@@ -88,15 +118,13 @@ def unfitted(settings: Settings) -> Settings:
         decision_noise=settings.front_end.neutral_noise,
         observation_noise=0.1,
         temporal_noise=0.04,
-        spatial_noise=0.2,
-        to_active=0.15,
-        to_passive=0.8,
-        passive_radius=0.0,
-        passive_width=0.005,
-        active_radius=0.03,
-        active_width=0.15,
+        spatial_noise=0.6,
+        **{
+            name: getattr(settings, name) if settings.chained_jumps else value
+            for name, value in _NEUTRAL_VIEWERS.items()
+        },
         **dict.fromkeys(WEIGHTS.values(), 1.0),
-        **dict.fromkeys(_PHOTO_FACTORS, 1.0),
+        **dict.fromkeys(PHOTO_FACTORS, 1.0),
     )
 
 
@@ -146,7 +174,7 @@ def fit_traces(
     clips = [trace for trace in traces if not trace.is_photo]
     video = _Sets.of([trace for trace in clips if trace.has_gaze], "clips")
     photos = _Sets.of([trace for trace in traces if trace.is_photo and trace.has_gaze], "photos")
-    if not photos.training and not any(len(clip.maps) > 1 for clip in clips):
+    if not photos.training and not any(len(clip.ticks) > 1 for clip in clips):
         raise AttentionViewerError("Fitting needs a video, or photos with recorded gaze.")
     stages = Stages(on_iteration)
     plan = _plan(stages, video.training or clips, video.training, photos.training, start)
@@ -155,6 +183,9 @@ def fit_traces(
     settings = start
     for (stage, chosen, _), low, high in zip(plan, borders, borders[1:], strict=False):
         settings = stage(chosen, settings, between(progress, float(low), float(high)))
+    settings = settings.clamped(
+        **{name: float(number_text(getattr(settings, name))) for name, *_ in _changes(start, settings)}
+    )
     held_out = {
         kind: sets.scores(start, settings, lambda: progress(0.98))
         for kind, sets in (("video", video), ("photos", photos))
@@ -163,8 +194,8 @@ def fit_traces(
     progress(1.0)
     used_gaze = bool(video.training or photos.training)
     if any(each.is_worse for each in held_out.values()):
-        return Fit(start, stages.trace, held_out, used_gaze, rejected=settings)
-    return Fit(settings, stages.trace, held_out, used_gaze)
+        return Fit(start, start, stages.trace, held_out, used_gaze, rejected=settings)
+    return Fit(settings, start, stages.trace, held_out, used_gaze)
 
 
 _Stage = Callable[[Sequence[SaliencyTrace], Settings, Progress], Settings]
@@ -189,18 +220,19 @@ def _plan(
     def restore_photos(_: Sequence[SaliencyTrace], settings: Settings, __: Progress) -> Settings:
         # What was learnt from video says nothing about photos.
         wanted = start.for_photos()
-        bases = {factor: base for factor, base in _PHOTO_FACTORS.items() if getattr(settings, base)}
+        bases = {factor: names[-1] for factor, names in PHOTO_FACTORS.items() if getattr(settings, names[-1])}
         return settings.clamped(
             **{factor: getattr(wanted, base) / getattr(settings, base) for factor, base in bases.items()}
         )
 
     plan: list[tuple[_Stage, list[SaliencyTrace], float]] = [(stages.noise, clips, 1)] if clips else []
-    if watched:
-        plan += [(restore_filter, watched, 0)]
-        plan += [(stages.steps, watched, 1), (stages.pace, watched, 1), (stages.maps, watched, 8)] * 2
-        plan += [(stages.pace, watched, 1), (restore_photos, watched, 0)]
-    if photos:
-        plan += [(stages.pace, photos, 1), (stages.maps, photos, 3)] * 2 + [(stages.pace, photos, 1)]
+    plan += [(restore_filter, watched, 0)] * bool(watched)
+    for again in (False, True) if watched or photos else ():
+        plan += [(stages.viewers, watched + photos, 3)]
+        plan += [(stages.reaction, watched, 1)] * (bool(watched) and not again)
+        plan += [(stages.maps, each, cost) for each, cost in ((watched, 8), (photos, 3)) if each]
+    plan += [(stages.viewers, watched + photos, 3)] * bool(watched or photos)
+    plan += [(restore_photos, watched, 0)] * (bool(watched) and not photos)
     return plan
 
 

@@ -1,19 +1,19 @@
 """The stages of a fit, each of which returns better settings, and the search that they share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import lsq_linear, minimize
 
 from attention_viewer.arrays import Array
-from attention_viewer.evaluation.likelihood import StepLikelihood
+from attention_viewer.evaluation.likelihood import GazeLikelihood, settling
 from attention_viewer.evaluation.noise import MOST_ITERATIONS, expectation_maximisation
-from attention_viewer.evaluation.stimuli import EyeMovements
 from attention_viewer.evaluation.traces import SaliencyTrace
-from attention_viewer.parallel import Progress
-from attention_viewer.settings import CONTROLS, WEIGHTS, Settings
+from attention_viewer.parallel import Progress, part_of
+from attention_viewer.settings import CONTROLS, PHOTO_FACTORS, PHOTO_VALUES, WEIGHTS, Settings
 from attention_viewer.units import TICK
 
 
@@ -62,18 +62,77 @@ def maximised(
     return best
 
 
+def likeliest(
+    log_likelihoods: Callable[[Settings], Array],
+    start: Settings,
+    names: Sequence[str],
+    on_step: Callable[[float, float], None],
+) -> Settings:
+    """Maximum likelihood by the method of Berndt, Hall, Hall and Hausman, from each unit's own slopes.
+
+    A weak prior around `start` holds whatever the data say nothing about.
+    """
+    is_log = np.array([CONTROLS[name].logarithmic for name in names])
+
+    def scaled(values: Iterable[float]) -> Array:
+        array = np.array(list(values), float)
+        return np.where(is_log, np.log(np.where(is_log, array, 1)), array)
+
+    low, high = (scaled(ends) for ends in zip(*whole_range(*names).values(), strict=True))
+
+    def at(position: Array) -> Settings:
+        values = low + position * (high - low)
+        return start.clamped(
+            **dict(zip(names, np.where(is_log, np.exp(values), values).tolist(), strict=True))
+        )
+
+    position = first = (scaled(getattr(start, name) for name in names) - low) / (high - low)
+    units = log_likelihoods(start)
+    best, damping = float(units.sum()), len(units) / 10
+    for number in range(_MOST_STEPS):
+        on_step(float(units.mean()), number / _MOST_STEPS)
+        nudges = np.diag(np.where(position > 0.5, -_NUDGE, _NUDGE))
+        slopes = np.array([(log_likelihoods(at(position + nudge)) - units) / nudge.sum() for nudge in nudges])
+        slope = slopes.sum(axis=1) - _PRIOR * (position - first)
+        curvature, before = slopes @ slopes.T + _PRIOR * np.eye(len(names)), best
+        while best == before and damping < 1e8:  # As in Levenberg and Marquardt's method.
+            root = np.linalg.cholesky(curvature + damping * np.eye(len(names)))
+            step = lsq_linear(root.T, np.linalg.solve(root, slope), (-position, 1 - position), "bvls").x
+            tried = log_likelihoods(at(trial := np.clip(position + step, 0, 1)))
+            if (value := float(tried.sum() - _PRIOR * np.sum((trial - first) ** 2) / 2)) > best:
+                best, position, units = value, trial, tried
+            damping *= 0.2 if best > before else 5
+        if best - before < 0.1:
+            break
+    return at(position)
+
+
+_MOST_STEPS = 30
+_NUDGE = 2e-4
+_PRIOR = 16.0
+"""The prior's deviation is a quarter of a setting's range."""
+_STEADINESS = 2.0
+"""The share of NSS that flicker costs. On accuracy alone, a fit would all but switch the field off."""
 _NOISE_TICKS = 600
-_FEWEST_STEPS = 100
-_FEWEST_SACCADES = 20
+_FEWEST_SACCADES = 50
 _WEIGHT_RANGE = (0.4, 4.0)
 """Gaze on video would switch the static channels off, and then an odd colour would no longer pop out."""
-_STEP_PARAMETERS = (
-    "to_active", "to_passive", "passive_radius", "passive_width", "active_radius", "active_width",
+_PAPERS = ("to_active", "active_radius", "active_width")
+_DURATIONS = (
+    "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull", "alertness", "catch_up",
+    "onset_haste",
 )  # fmt: skip
+_LANDINGS = (
+    "active_radius", "active_width", "active_skew", "far_share", "horizontal_bias", "axis_bias", "momentum",
+    "reversal", "inhibition", "inhibition_width", "return_pull", "memory", "onset_time", "onset_focus",
+    "onset_centre", "refixation", "correction", "follow_through",
+)  # fmt: skip
+_REACTION_TICKS = range(4, 8)
+"""Free viewing barely constrains it. Even the quickest ordinary saccades take about 130 ms to start."""
 
 
 def mean_score(traces: Sequence[SaliencyTrace], settings: Settings, progress: Callable[[], None]) -> Array:
-    """NSS and information gain, averaged over traces."""
+    """NSS, information gain and flicker, averaged over traces."""
     scores = []
     for trace in traces:
         progress()
@@ -105,44 +164,50 @@ class Stages:
             )
         return settings
 
-    def steps(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
-        """Φ and both rings, by the normalised likelihood of the recorded steps."""
+    def viewers(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
+        """How fixations end, where saccades land and how resting eyes move, each by its likelihood."""
         if not settings.eye_movements:
             return settings
-        likelihood = StepLikelihood(clips, settings)
-        if likelihood.steps < _FEWEST_STEPS:
+        clips, photos = ([trace for trace in traces if trace.is_photo == kind] for kind in (False, True))
+        likelihood = GazeLikelihood(traces, settings, lambda: progress(0))
+        if likelihood.saccade_count < _FEWEST_SACCADES:
             return settings
-        ranges = whole_range(*_STEP_PARAMETERS)
-        least, most = ranges["passive_width"]
-        ranges["passive_width"] = max(least, settings.front_end.least_drift), most
-        return maximised(likelihood, settings, ranges, 250, self._reporter("eye movements", progress))
-
-    def pace(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
-        """Scale restlessness and jumps until the median fixation and saccade are the recorded ones.
-
-        People's durations are not geometric, nor their saccades a ring, so the likelihood misses both.
-        """
-        people = EyeMovements.pooled(trace.movements for trace in traces)
-        if not settings.eye_movements or len(people.lengths) < _FEWEST_SACCADES or not people.lengths.any():
-            return settings
-        paces, reaches = ["to_active"], ["active_radius", "active_width"]
-        if traces[0].is_photo:
-            paces, reaches = ["photo_pace_factor"], ["photo_reach_factor"]
-        rounds = 6
-        for number in range(rounds):
-            progress(number / rounds)
-            simulated = EyeMovements.pooled(trace.simulate(settings) for trace in traces)
-            if len(simulated.lengths) < _FEWEST_SACCADES:
-                break
-            pace = _median_between_ticks(simulated.durations) / np.median(people.durations)
-            reach = np.median(people.lengths) / np.median(simulated.lengths)
-            if max(abs(pace - 1), abs(reach - 1)) < 0.02:
-                break
-            factors = dict.fromkeys(paces, pace**1.3) | dict.fromkeys(reaches, reach)
-            settings = settings.clamped(
-                **{name: getattr(settings, name) * np.clip(by, 0.5, 2) for name, by in factors.items()}
+        if clips and (chance := settling(clips)):
+            settings = settings.clamped(to_passive=chance)
+        if photos and (chance := settling(photos)):
+            settings = settings.clamped(photo_settling_factor=chance / settings.to_passive)
+        if gain := likelihood.pursuit_gain(settings.pursuit_gain):
+            settings = settings.clamped(pursuit_gain=gain)
+        parts = [
+            ("saccades", likelihood.landings, _LANDINGS),
+            ("fixations", likelihood.durations, _DURATIONS),
+        ]
+        for number, (stage, part, names) in enumerate(parts):
+            free = _free(
+                [name for name in names if name in _PAPERS or not settings.chained_jumps], clips, photos
+            )
+            settings = likeliest(part, settings, free, self._reporter(stage, part_of(progress, number, 2)))
+        if likelihood.drift_count >= _FEWEST_SACCADES:
+            settings = likeliest(
+                likelihood.drifts, settings, ["passive_radius", "passive_width"], lambda *_: progress(1)
             )
         return settings
+
+    def reaction(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
+        """The reaction time, which is a whole number of ticks, by the likelihood at each."""
+        if not settings.eye_movements or settings.chained_jumps:
+            return settings
+        scores = {}
+        for number, ticks in enumerate(_REACTION_TICKS):
+            trial = settings.replace(reaction_time=ticks * TICK)
+            likelihood = GazeLikelihood(clips, trial, partial(progress, number / len(_REACTION_TICKS)))
+            if likelihood.saccade_count < 10 * _FEWEST_SACCADES:
+                return settings
+            scores[trial] = (
+                likelihood.landings(trial).sum() + likelihood.durations(trial).sum()
+            ) / likelihood.saccade_count
+            self._note("reaction time", scores[trial])
+        return max(scores, key=scores.__getitem__)
 
     def maps(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """What shapes the density, by how well the whole model predicts gaze."""
@@ -156,11 +221,11 @@ class Stages:
 
         def score(trial: Settings) -> float:
             # NSS is what is judged. The log-likelihood keeps the density honest where few people look.
-            nss, bits = mean_score(traces, trial, keep_alive)
-            return float(nss + bits * np.log(2))
+            nss, bits, flicker = mean_score(traces, trial, keep_alive)
+            return float(nss * (1 - _STEADINESS * flicker) + bits * np.log(2))
 
         stage = "photo heatmap" if traces[0].is_photo else "video heatmap"
-        return maximised(score, settings, ranges, 5 * len(ranges) + 6, self._reporter(stage, keep_alive))
+        return maximised(score, settings, ranges, 7 * len(ranges), self._reporter(stage, keep_alive))
 
     def _reporter(self, stage: str, progress: Progress) -> Callable[[float, float], None]:
         def report(score: float, share: float) -> None:
@@ -176,6 +241,16 @@ class Stages:
             self._on_iteration(self.trace[-1])
 
 
+def _free(names: list[str], clips: Sequence[SaliencyTrace], photos: Sequence[SaliencyTrace]) -> list[str]:
+    """With photos their factors are free too, and with photos alone, in place of what they multiply."""
+    every = PHOTO_FACTORS | {own: (name,) for own, name in PHOTO_VALUES.items()}
+    factors = {factor: bases for factor, bases in every.items() if photos and bases[0] in names}
+    held = (
+        set() if clips else {"alertness", "catch_up", *(base for bases in factors.values() for base in bases)}
+    )
+    return [name for name in names if name not in held] + list(factors)
+
+
 def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     """A centre bias or a channel that is switched off stays off."""
     on_photos = trace.is_photo
@@ -187,24 +262,19 @@ def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     # The filter depends only on the levels' ratios, so the temporal noise keeps its value from stage one.
     if settings.field != "off":
         names += ["observation_noise"] + ["spatial_noise"] * (settings.field != "independent")
+    names += ["novelty"] * (settings.eye_movements and not settings.chained_jumps)
     ranges = whole_range(*names)
     if settings.centre_bias:
         ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
-    if trace.maps.shape[1] > 1:
-        ranges |= {
-            WEIGHTS[name]: _WEIGHT_RANGE for name, weight in settings.channel_weights.items() if weight
-        }
+    ranges |= {WEIGHTS[name]: _WEIGHT_RANGE for name, weight in settings.channel_weights.items() if weight}
     return ranges
 
 
 def _shots(clip: SaliencyTrace, settings: Settings, length: int) -> list[Array]:
     """About `length` ticks from the middle of a clip, parted at cuts."""
-    start = max((len(clip.maps) - length) // 2, 0)
-    ticks = np.arange(start, min(start + length, len(clip.maps)))
-    runs = np.split(ticks, np.flatnonzero(clip.fresh[ticks]))
-    return [np.stack([clip.saliency(tick, settings) for tick in run]) for run in runs if len(run) > 1]
-
-
-def _median_between_ticks(durations: Array) -> float:
-    """Spread over each tick, so that the median responds to small changes."""
-    return float(np.median(durations + np.random.default_rng(0).uniform(-TICK / 2, TICK / 2, len(durations))))
+    start, shots = max((len(clip.ticks) - length) // 2, 0), [list[Array]()]
+    for tick in range(start, min(start + length, len(clip.ticks))):
+        evidence = clip.evidence(tick, settings)
+        shots += [[]] * evidence.is_cut
+        shots[-1] += [evidence.saliency.scene] if evidence.saliency else []
+    return [np.stack(shot) for shot in shots if len(shot) > 1]

@@ -77,6 +77,7 @@ def analyze(
     start: float | None = None,
     end: float | None = None,
     duration: float | None = None,
+    viewing_time: float | None = None,
     sequence_fps: float | None = None,
     backdrop: str | None = None,
     layers: Iterable[str] | str | None = None,
@@ -98,6 +99,7 @@ def analyze(
             scanpaths.csv.
         areas: Measured on every clip and photo, in its pixels, beside a project's own areas.
         start, end, duration: Seconds that limit each clip, in place of a project's marked range.
+        viewing_time: The seconds for which a photo is viewed, in place of the setting of that name.
         sequence_fps, backdrop: As for `open_source`.
         layers: The names of the layers to draw.
         settings: `Settings` or a settings file, in place of the defaults or a project's.
@@ -130,6 +132,8 @@ def analyze(
         used = checked_settings(chosen_settings(settings, saliency, task.project, not front_end), front_end)
         if top_down is not None:
             used = used.replace(top_down=top_down)
+        if viewing_time is not None:
+            used = used.replace(viewing_time=viewing_time)
         if model:
             inputs = replace(inputs, classifier=model, threshold=model.threshold)
         if top_down and not inputs.classifier:

@@ -21,7 +21,7 @@ from attention_viewer.render.surface import View
 from attention_viewer.sources import encode_png
 
 _PNG_HEADER_BYTES = 33
-_OF_ONE_MOMENT = frozenset({"particles", "trails", "marker"})
+_OF_ONE_MOMENT = frozenset({"particles", "trails", "marker", "scanpath"})
 _OF_DENSITY = frozenset({"heatmap", "spotlight", "contours"})
 
 

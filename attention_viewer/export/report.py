@@ -82,7 +82,8 @@ def _time_text(seconds: float, end: float) -> str:
 
 _KEY_FRAMES = 6
 _CANDIDATES = 24
-_PHOTO_TICKS = (6, 15, 30, 45, 60, 90)
+_PHOTO_SHARES = (1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
+"""Of a photo's viewing, after which its key frames are taken."""
 _MOST_PHOTOS = 120
 _LARGE, _MEDIUM, _SMALL = 1400, 900, 720
 _FIRST, _SECOND = "#4338ca", "#d97706"
@@ -112,6 +113,7 @@ class Report(Output):
         self._style = replace(style, layers=style.layers - {"marker"})  # It makes sense only in motion.
         self._candidates: list[_KeyFrame] = []
         self._recorded = False
+        self._photo_ticks = {round(share * run.inputs.settings.viewing_ticks) for share in _PHOTO_SHARES}
         self._count = 0
         self._stride = 1 if self._source.is_live else max(1, run.step_count // _CANDIDATES)
 
@@ -121,7 +123,11 @@ class Report(Output):
         self._count += 1
         self._recorded |= scene.gaze is not None
         still = scene.is_photo
-        if self._count in _PHOTO_TICKS if still else (self._count - 1) % self._stride == self._stride // 2:
+        if (
+            self._count in self._photo_ticks
+            if still
+            else (self._count - 1) % self._stride == self._stride // 2
+        ):
             time = self._count * TICK if still else scene.time
             self._candidates.append(
                 _KeyFrame(time, result.concentration, page_picture(scene, self._style, _SMALL))

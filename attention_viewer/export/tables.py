@@ -13,6 +13,7 @@ from attention_viewer.export.output import Output
 from attention_viewer.files import as_cell
 from attention_viewer.pipeline.passes import Pass, Step
 from attention_viewer.pipeline.summary import Summary
+from attention_viewer.units import TICK
 
 SCANPATH_VIEWERS = 20
 
@@ -96,7 +97,8 @@ class ScanpathTable(CsvOutput):
         if result.scanpaths is None or result.scanpath_active is None:
             name, steps = as_cell(self._source.name), [(scene.time, result.particles, result.active)]
         else:
-            name, steps = self._name(step), [(tick.time, tick.points, ~tick.resting) for tick in scene.ticks]
+            name, times = self._name(step), np.arange(len(result.scanpaths) * step.is_result) * TICK
+            steps = list(zip(times.tolist(), result.scanpaths, result.scanpath_active, strict=False))
         for time, points, active in steps:
             gaze = zip(points[:SCANPATH_VIEWERS].tolist(), active, strict=False)
             self._write(

@@ -12,6 +12,9 @@ from attention_viewer.gaze.table import completed
 BLUR = 0.03
 """The human heatmap's σ as a share of the frame's longer side: about one degree on a desktop screen."""
 
+LONGEST_SACCADE = 0.17
+"""In seconds. Across a longer gap the tracker lost the eye, and where it went in between is unknown."""
+
 _ROUNDING = 1e-6
 
 

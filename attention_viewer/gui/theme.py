@@ -73,6 +73,7 @@ _PATHS = {
     "close": "M7 7l10 10M17 7L7 17",
     "previous": "M14 6l-6 6 6 6",
     "up": "M6 14l6-6 6 6",
+    "down": "M6 10l6 6 6-6",
     "next": "M10 6l6 6-6 6",
     "wipe": "M9 7l-5 5 5 5M15 7l5 5-5 5",
     "pointer": "M7 4v14l4-3 2 5 2-1-2-5h5z",

@@ -131,7 +131,7 @@ class Window(QMainWindow):
         add("Zoom &out", partial(self.canvas.zoom_by, 1 / 1.5), [_Key.ZoomOut, "-"])
         self._fit = add("&Fit the picture", self.canvas.fit, ["Ctrl+0", "F"], "fit")
         menu.addSeparator()
-        self._stages = add("&Stages", self._claim_worker, "F3", "stages", checked=False)
+        self._stages = add("&Stages", self._toggle_stages, "F3", "stages", checked=False)
         self._compare = add("&Compare…", self._open_comparison, "F4", "compare")
         self._present = add("&Present", self.present, "F5", "present")
         screens = menu.addMenu("Present o&n")
@@ -204,6 +204,14 @@ class Window(QMainWindow):
     def _explain_wait(self) -> None:
         if self.session.playback.picture and not self.session.playback.is_ready:
             self.session.notices.tell(_COMPILING, "compiling", seconds=None)
+
+    def _toggle_stages(self) -> None:
+        self.canvas.stage_tool.cancel()
+        self._claim_worker()
+        if self._stages.isChecked():
+            self.session.notices.tell(
+                "Click a stage to enlarge it, and to read what it means.", "stages", seconds=3
+            )
 
     def _claim_worker(self) -> None:
         if self.presentation is None:

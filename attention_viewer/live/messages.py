@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from attention_viewer.areas.totals import FirstLookMap
 from attention_viewer.arrays import Array, Image
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.regions import RegionClassifier
@@ -53,8 +54,11 @@ class Request:
     style: Style = field(default_factory=Style)
     viewport: Viewport = field(default_factory=Viewport)
     stages: bool = False
+    enlarged: str | None = None
+    """The one stage to show, by its title."""
     playing: bool = False
     summed: Array | None = None
+    first_looks: FirstLookMap | None = None
     trained_on: tuple[RegionClassifier, Image, Array] | None = None
     """A probability map that training has made already."""
 

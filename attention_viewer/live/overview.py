@@ -1,4 +1,4 @@
-"""A whole clip's focus score and scene cuts, worked out in the background for the timeline."""
+"""A whole clip's focus score, cuts and shifts of attention, worked out in the background for the timeline."""
 
 import time
 from collections.abc import Callable
@@ -13,6 +13,9 @@ from attention_viewer.settings import Settings
 
 _SAMPLES_A_SECOND = 10
 _SIDE = 480
+_SHIFT = 0.33
+_CALM_SECONDS = 0.5
+"""One shift is over once attention has been calm for this long."""
 _REST_WHILE_BUSY = 5
 """While the window plays, each moment of work is followed by this many of rest."""
 
@@ -23,6 +26,9 @@ class Overview(Consumer):
     def __init__(self, frames: int, busy: Callable[[], bool] = lambda: False) -> None:
         self.focus = np.full(frames, np.nan, np.float32)
         self.cuts: list[int] = []
+        self.shifts: list[int] = []
+        """The frames at which attention turns to something else."""
+        self._calm_since = 0.0
         self._busy, self._stride, self._rested = busy, 1, time.perf_counter()
         self._index_at: Callable[[float], int] = round
 
@@ -39,6 +45,10 @@ class Overview(Consumer):
         self.focus[index : index + self._stride] = result.concentration
         if (cut := result.observation.cut_time) is not None:
             self.cuts.append(self._index_at(cut))
+        if result.shift > _SHIFT:
+            if step.time > self._calm_since + _CALM_SECONDS:
+                self.shifts.append(index)
+            self._calm_since = step.time
         if self._busy():
             time.sleep(min(0.5, _REST_WHILE_BUSY * (time.perf_counter() - self._rested)))
         self._rested = time.perf_counter()

@@ -109,7 +109,7 @@ class Worker(threading.Thread):
         else:
             scene = self._clip_scene(pipeline, delivery, old, is_stale, request.playing)
         if scene.summed is not request.summed or (scene is old and request.inputs is not before.inputs):
-            scene = pipeline.annotated(replace(scene, summed=request.summed))
+            scene = pipeline.annotated(replace(scene, summed=request.summed, first_looks=request.first_looks))
         return scene
 
     def _photo_scene(self, pipeline: Pipeline, frame: Frame, old: Scene | None, is_stale: bool) -> Scene:
@@ -154,7 +154,9 @@ class Worker(threading.Thread):
         viewport = request.viewport
         if request.stages:
             width, height = (round(length * viewport.pixel_ratio) for length in viewport.size)
-            pixels = render_stages(scene, request.style, (width, height), viewport.pixel_ratio)
+            pixels = render_stages(
+                scene, request.style, (width, height), viewport.pixel_ratio, request.enlarged
+            )
             return Picture(delivery, scene, pixels, None)
         view = viewport.view(size_of(scene.frame.image))
         return Picture(delivery, scene, render_padded(scene, request.style, view, self._scaler), view.crop)

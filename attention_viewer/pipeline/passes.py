@@ -12,14 +12,14 @@ from attention_viewer.parallel import Progress, in_order, no_progress, read_ahea
 from attention_viewer.pipeline.scenes import Inputs, Pipeline, steps_for
 from attention_viewer.render.scene import Scene
 from attention_viewer.sources import Frame, Source, SourceChanged
-from attention_viewer.units import TICK, VIEWING_TICKS
+from attention_viewer.units import TICK
 
 
 class Step(NamedTuple):
     scenes: Sequence[Scene]
     """One for the pass's inputs, and one for each of its rivals."""
     time: float
-    """Since the range began. Photos follow each other, three seconds each."""
+    """Since the range began. Photos follow each other, each for its viewing time."""
     duration: float
     done: float
     """The share of the pass that is behind us."""
@@ -35,7 +35,7 @@ class Consumer:
     """Whatever a pass feeds: a file, totals, scores or the timeline."""
 
     unfolds_photos = False
-    """Whether it wants a photo's three seconds tick by tick, and not only their end."""
+    """Whether it wants a photo's viewing tick by tick, and not only their end."""
 
     def add(self, step: Step) -> None:
         """Take the next step."""
@@ -164,7 +164,7 @@ class Pass:
             yield last, 1 / self.source.fps
 
     def _photos(self, unfold: bool) -> Generator[Step, None, None]:
-        frames, shown = self.frames, 0
+        frames, shown, ticks = self.frames, 0, self.inputs.settings.viewing_ticks
         if self.threaded and len(frames) > 1:
             photos = in_order(lambda index: self._view(index, unfold), frames, 1 if unfold else None)
         else:
@@ -174,9 +174,9 @@ class Pass:
                 if isinstance(viewing, AttentionViewerError):
                     self.source.report(str(viewing))
                     continue
-                for tick, scenes in enumerate(viewing, 1 if unfold else VIEWING_TICKS):
-                    time, done = (shown * VIEWING_TICKS + tick - 1) * TICK, number + tick / VIEWING_TICKS
-                    yield Step(scenes, time, TICK, done / len(frames), tick == VIEWING_TICKS)
+                for tick, scenes in enumerate(viewing, 1 if unfold else ticks):
+                    time, done = (shown * ticks + tick - 1) * TICK, number + tick / ticks
+                    yield Step(scenes, time, TICK, done / len(frames), tick == ticks)
                 shown += 1
 
     def _view(self, index: int, unfold: bool) -> Iterator[Sequence[Scene]] | AttentionViewerError:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 import polars as pl
 from natsort import natsorted
@@ -10,8 +11,12 @@ from attention_viewer.areas.totals import GazeSample
 from attention_viewer.arrays import Array, Size, size_of
 from attention_viewer.files import Blob
 from attention_viewer.gaze import GazeTrack, fixations, from_bytes, human_density
+from attention_viewer.gaze.track import LONGEST_SACCADE
 from attention_viewer.render.scene import RecordedGaze, Scene
 from attention_viewer.units import TICK
+
+_RATE_BLUR = 0.15
+"""In seconds. A few dozen people make too few saccades for a finer curve."""
 
 
 def recorded_gaze(table: Blob, subject: str | None, scene: Scene) -> RecordedGaze:
@@ -24,7 +29,12 @@ def recorded_gaze(table: Blob, subject: str | None, scene: Scene) -> RecordedGaz
         else _track(table, subject).at(scene.time, TICK).points
     )
     points = points[((points >= 0) & (points < result.size)).all(axis=1)]
-    return RecordedGaze(points, human_density(points, result.size, size_of(result.density)), _subjects(table))
+    return RecordedGaze(
+        points,
+        human_density(points, result.size, size_of(result.density)),
+        _subjects(table),
+        float(np.interp(scene.time, *_saccade_rates(table, subject), np.nan, np.nan)),
+    )
 
 
 @lru_cache(4)
@@ -47,6 +57,29 @@ def _track(table: Blob, subject: str | None) -> GazeTrack:
 @lru_cache(4)
 def _fixation_points(table: Blob, subject: str | None) -> Array:
     return np.asarray(fixations(stored_gaze(table, subject)).select("x", "y"), np.float32).reshape(-1, 2)
+
+
+@lru_cache(4)
+def _saccade_rates(table: Blob, subject: str | None) -> tuple[Array, Array]:
+    """Times, and the saccades a second at each, among the viewers who were being tracked then."""
+    end = pl.col("start") + pl.col("duration")
+    gap = (pl.col("start").shift(-1) - end).over("subject", "trial")
+    found = (
+        fixations(stored_gaze(table, subject))
+        .sort("start")
+        .select("start", end=end, gap=gap.fill_null(np.inf))
+    )
+    starts, ends, gaps = found.to_numpy().T
+    is_saccade, times = gaps <= LONGEST_SACCADE, np.arange(0, ends.max(initial=0) + TICK, TICK)
+    tracked = np.sort(starts).searchsorted(times, "right") - np.sort(
+        ends + np.where(is_saccade, gaps, 0)
+    ).searchsorted(times, "right")
+    counts = np.diff(np.sort(ends[is_saccade]).searchsorted(times), prepend=0)
+    counts, tracked = (
+        cv2.GaussianBlur(each[None].astype(float), (31, 1), _RATE_BLUR / TICK)[0]
+        for each in (counts, tracked)
+    )
+    return times, counts / np.where(tracked > 0.2, tracked, np.nan) / TICK
 
 
 class RecordedViewers:

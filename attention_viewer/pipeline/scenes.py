@@ -11,6 +11,7 @@ from attention_viewer.areas.placement import AreaPlacer
 from attention_viewer.areas.shapes import Area
 from attention_viewer.areas.totals import GazeSample
 from attention_viewer.arrays import Array, Image, size_of
+from attention_viewer.attention.paths import PathHistory, ViewerPath
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.files import Blob
 from attention_viewer.parallel import side_by_side
@@ -44,6 +45,8 @@ class Inputs:
     """Stored gaze tables, by `FrameRef.stimulus`."""
     subject: str | None = None
     """The one recorded viewer to show, or None for all."""
+    followed: int = 0
+    """The simulated viewer whose path is shown."""
 
     @property
     def top_down(self) -> float:
@@ -67,7 +70,7 @@ class Pipeline:
         self._model = attention.AttentionModel(inputs.settings, seed)
         self._placer = AreaPlacer()
         self._clock = _TickClock()
-        self._trail: deque[tuple[float, Array]] = deque(maxlen=500)
+        self._history = PathHistory()
         self._known: tuple[RegionClassifier, Image, Array] | None = None
 
     @property
@@ -95,7 +98,7 @@ class Pipeline:
 
     def settle(self, frame: Frame, previous: Frame | None = None) -> Scene:
         """A frame of a clip that was reached by a jump."""
-        self._trail.clear()
+        self._history.clear()
         self._placer.reset()
         self._clock = _TickClock()
         before = (previous.image, previous.time) if previous else None
@@ -104,18 +107,18 @@ class Pipeline:
         )
 
     def still(self, frame: Frame) -> Scene:
-        """A photo after three seconds of viewing."""
+        """A photo at the end of its viewing."""
         self._placer.reset()
         return self._photo_scene(frame, self._model.still(frame.image, self._top_down(frame)))
 
     def viewing(self, frame: Frame) -> Iterator[Scene]:
-        """A photo at each tick of those three seconds."""
+        """A photo at each tick of its viewing."""
         self._placer.reset()
         for result in self._model.viewing(frame.image, self._top_down(frame)):
             yield self._photo_scene(frame, result)
 
     def annotated(self, scene: Scene) -> Scene:
-        """The scene with its regions, areas and recorded gaze made from the present inputs."""
+        """The scene with its regions, areas, followed viewer and recorded gaze, from the present inputs."""
         inputs, image, density = self._inputs, scene.frame.image, scene.density
         if scene.attention is None or density is None:
             return scene
@@ -132,7 +135,13 @@ class Pipeline:
         placed = (
             self._placer.place(area, image, scene.time, density) for area in inputs.areas_on(scene.location)
         )
-        return replace(scene, regions=regions, areas=tuple(placed), gaze=gaze)
+        if scene.is_photo:
+            path: ViewerPath | None = ViewerPath.on_photo(
+                scene.attention, inputs.followed * (inputs.followed < len(scene.attention.active))
+            )
+        else:
+            path = self._history.path(inputs.followed, scene.time)
+        return replace(scene, regions=regions, areas=tuple(placed), gaze=gaze, path=path)
 
     def remember(self, classifier: RegionClassifier, image: Image, probability: Array) -> None:
         """Take a map that training has made already."""
@@ -153,7 +162,9 @@ class Pipeline:
     def _photo_scene(self, frame: Frame, result: AttentionResult) -> Scene:
         """Its density is the mean so far, so only the last scene counts, and for the whole viewing."""
         assert result.scanpaths is not None and result.scanpath_active is not None
-        states = zip(result.scanpaths, result.scanpath_active, strict=True) if result.is_whole_viewing else ()
+        states = (
+            zip(result.scanpaths, ~result.scanpath_looking, strict=True) if result.is_whole_viewing else ()
+        )
         ticks = tuple(GazeSample.simulated(number * TICK, *state) for number, state in enumerate(states))
         return self._scene(Scene(frame, result, seconds=len(ticks) * TICK, ticks=ticks))
 
@@ -174,13 +185,8 @@ class Pipeline:
         assert result is not None
         if result.scanpaths is not None:
             return result.scanpaths[:, :TRAIL_VIEWERS]
-        trail, points = self._trail, result.particles[:TRAIL_VIEWERS].copy()
-        if trail and (result.cut or time < trail[-1][0] or len(points) != len(trail[-1][1])):
-            trail.clear()
-        trail.append((time, points))
-        while trail[0][0] < time - _TRAIL_SECONDS:
-            trail.popleft()
-        return np.stack([points for _, points in trail])
+        self._history.add(time, result)
+        return self._history.trails(TRAIL_VIEWERS, time - _TRAIL_SECONDS, time)
 
 
 class _TickClock:

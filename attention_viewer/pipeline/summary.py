@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from attention_viewer.areas.figures import AreaFigures, measured_accuracy
-from attention_viewer.areas.totals import AreaTotals
+from attention_viewer.areas.totals import AreaTotals, FirstLookMap
 from attention_viewer.arrays import Array, size_of
 from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.pipeline.passes import Consumer, Pass, Step
@@ -72,7 +72,7 @@ def summarise(
     progress: Progress = no_progress,
     seconds: float | None = None,
 ) -> Summary:
-    """The frames from `start` up to, but without, `stop`; or the three seconds of the photo at `start`."""
+    """The frames from `start` up to, but without, `stop`; or the viewing of the photo at `start`."""
     if source.is_still:
         run = Pass(source, inputs, start, start + 1, seed)
     else:
@@ -138,6 +138,7 @@ class Summariser(Consumer):
     _first: Scene
     _last: Scene
     _poster: Scene
+    _looks: FirstLookMap | None
 
     def __init__(self, run: Pass, receive: Callable[[Summary], object], unfolds_photos: bool = False) -> None:
         self._run, self._receive, self.unfolds_photos = run, receive, unfolds_photos
@@ -148,7 +149,10 @@ class Summariser(Consumer):
         assert result is not None
         self._totals.add(scene)
         if not self._times:
-            self._first = scene
+            self._first, self._looks = scene, None if scene.is_photo else FirstLookMap(result.size)
+        if self._looks:
+            for tick in scene.ticks:
+                self._looks.add(tick.points, tick.resting)
         if not self._times or step.done <= 0.5 + 1e-9 or scene.is_photo:
             self._poster = scene
         self._times.append(scene.time)
@@ -177,7 +181,9 @@ class Summariser(Consumer):
         if not scene.is_photo:
             placed = zip(scene.areas, areas, strict=True)
             totalled = tuple(replace(area, share=total.predicted.share or 0.0) for area, total in placed)
-            scene = replace(scene, summed=density, areas=totalled, regions=None, gaze=None)
+            scene = replace(
+                scene, summed=density, first_looks=self._looks, areas=totalled, regions=None, gaze=None
+            )
         return Summary(
             name=first.name if scene.is_photo else self._run.source.name,
             frames=range(first.index, self._last.frame.index + 1),

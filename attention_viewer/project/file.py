@@ -127,6 +127,8 @@ def _decode(archive: zipfile.ZipFile) -> tuple[_Index, Document]:
         )
     index = msgspec.json.decode(read(_INDEX), type=_Index)
     document = msgspec.json.decode(index.project, type=Document, dec_hook=blob)
+    if version == 1:
+        document = replace(document, settings=document.settings.upgraded())
     if document.work.media_in_use() - document.media_by_id().keys():
         raise ValueError("some labels belong to no source")
     if any("\0" in _unescaped(media.location) for media in _all_media(document)):

@@ -10,6 +10,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import PathLike
 from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.pipeline.scenes import Inputs
+from attention_viewer.presets import PRESETS
 from attention_viewer.project.document import Document
 from attention_viewer.project.file import read_document
 from attention_viewer.project.media import is_path, trouble_with
@@ -49,6 +50,8 @@ def chosen_settings(
 ) -> Settings:
     """The settings that `--settings` and `--saliency` ask for, over a project's or the defaults."""
     wanted = None if saliency is None else _located(Settings(saliency=os.fspath(saliency)))
+    if isinstance(settings, str | os.PathLike) and str(settings) in PRESETS and not Path(settings).is_file():
+        settings = Settings.preset(str(settings))
     if settings is not None:
         given = (
             Settings.load(settings) if isinstance(settings, str | os.PathLike) else checked_settings(settings)

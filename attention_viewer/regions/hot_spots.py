@@ -8,7 +8,7 @@ from attention_viewer.regions.labels import Point
 
 
 def hot_spots(density: Array, most: int = 5) -> list[tuple[float, float]]:
-    """The density's separate summits, as fractions of the frame, in viewing order."""
+    """The density's separate summits, as fractions of the frame, strongest first."""
     summits = density * (density >= cv2.dilate(density, np.ones((3, 3), np.uint8)))
     return winners(summits, most, 0.07, max(0.04 * float(density.max()), 1.2 * float(density.mean())))
 

@@ -6,24 +6,26 @@ import cv2
 import numpy as np
 
 from attention_viewer.areas.placement import PlacedArea
+from attention_viewer.areas.totals import FirstLookMap
 from attention_viewer.arrays import Array, size_of
+from attention_viewer.attention.paths import JUMPING, STATE_NAMES, ViewerPath
 from attention_viewer.regions.hot_spots import hot_spots
 from attention_viewer.render import palettes
-from attention_viewer.render.scene import RecordedGaze, Regions
+from attention_viewer.render.scene import RecordedGaze, Regions, Scene
 from attention_viewer.render.style import (
-    ACTIVE,
     AREA_COLOURS,
-    PASSIVE,
     RECORDED,
     REGION,
+    STATE_COLOURS,
     UNCERTAIN,
     WHITE,
     Style,
 )
 from attention_viewer.render.surface import Surface
 
-_STATE_COLOURS = np.array([PASSIVE, ACTIVE], np.uint8)
+_STATE_COLOURS = np.array(STATE_COLOURS, np.uint8)
 _CONTOUR_SHARES = (0.75, 0.5, 0.25)
+_RECENT_FIXATIONS = 8
 _MOST_DOTS = 20_000
 """More would only paint over each other."""
 
@@ -59,8 +61,16 @@ def _smoothed(path: Array) -> Array:
     return cv2.blur(wrapped, (1, 7))[3:-3:3]
 
 
-def draw_hot_spots(surface: Surface, density: Array) -> None:
-    places = surface.place(np.array(hot_spots(density)).reshape(-1, 2))
+def ordered_hot_spots(scene: Scene) -> list[tuple[float, float]]:
+    """In the order of the viewers' first looks. One moment of a clip has none, so its strongest leads."""
+    assert scene.density is not None and scene.attention is not None
+    looks = FirstLookMap.of_photo(scene.attention) if scene.is_photo else scene.first_looks
+    spots = hot_spots(scene.density)
+    return sorted(spots, key=looks.order) if looks else spots
+
+
+def draw_hot_spots(surface: Surface, scene: Scene) -> None:
+    places = surface.place(np.array(ordered_hot_spots(scene)).reshape(-1, 2))
     if len(places):
         surface.lines([places], WHITE, 1.4, closed=False)
     for number, place in enumerate(places, start=1):
@@ -68,12 +78,12 @@ def draw_hot_spots(surface: Surface, density: Array) -> None:
         surface.text(str(number), place[0] - surface.text_width(str(number), 15) / 2 + 1, place[1], WHITE, 15)
 
 
-def draw_particles(surface: Surface, points: Array, active: Array) -> None:
+def draw_particles(surface: Surface, points: Array, states: Array) -> None:
     from attention_viewer.render.kernels import dots
 
     places = np.ascontiguousarray(surface.place_pixels(points[:_MOST_DOTS]))
     crowding = min(1.0, (2000 / len(places)) ** 0.3)
-    colours = _STATE_COLOURS[active[:_MOST_DOTS].view(np.uint8)]
+    colours = _STATE_COLOURS[states[:_MOST_DOTS]]
     dots(surface.pixels, places, colours, 1.4 * surface.unit * crowding, 0.85 * crowding)
 
 
@@ -93,13 +103,23 @@ def _resting_places(path: Array, jump: float) -> Array:
     return np.add.reduceat(path, starts) / np.diff(np.r_[starts, len(path)])[:, None]
 
 
-def draw_marker(surface: Surface, point: Array, active: bool) -> None:
-    place = surface.place_pixels(point)
+def draw_marker(surface: Surface, path: ViewerPath) -> None:
+    place, state = surface.place_pixels(path.points[-1]), int(path.states[-1])
     if surface.shows(place[None]):
-        colour = ACTIVE if active else PASSIVE
-        surface.ring(place, 9 if active else 15, colour, 2.5)
+        surface.ring(place, 9 if state == JUMPING else 15, STATE_COLOURS[state], 2.5)
         x, y = place + surface.scaled(14)
-        surface.tag("moving" if active else "fixating", x, y, colour)
+        surface.tag(STATE_NAMES[state], x, y, STATE_COLOURS[state])
+
+
+def draw_scanpath(surface: Surface, path: ViewerPath, is_photo: bool) -> None:
+    """A disc's area is in proportion to its fixation's duration. On video, only the latest are shown."""
+    found, shown = path.fixations, slice(None if is_photo else -_RECENT_FIXATIONS, None)
+    places = surface.place_pixels(np.column_stack([found.x, found.y])[shown])
+    if len(places):
+        surface.lines([places], WHITE, 1.4, closed=False)
+    for number, (place, seconds) in enumerate(zip(places, found.duration[shown], strict=True), start=1):
+        surface.ring(place, np.clip(28 * np.sqrt(seconds), 8, 44), WHITE, 1.2, fill=(16, 92, 96))
+        surface.text(str(number), place[0] - surface.text_width(str(number)) / 2 + 1, place[1], WHITE)
 
 
 _IN_FONT = re.compile("[ -\u017f\u0400-\u045f\u2013-\u2026\u20ac]*")

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image
+from attention_viewer.attention.paths import states_of
 from attention_viewer.render import palettes
 from attention_viewer.render.layers import (
     draw_areas,
@@ -15,6 +16,7 @@ from attention_viewer.render.layers import (
     draw_outlines,
     draw_particles,
     draw_region_washes,
+    draw_scanpath,
     draw_trails,
 )
 from attention_viewer.render.scene import Scene
@@ -54,7 +56,7 @@ def _draw_washes(surface: Surface, scene: Scene, style: Style, view: View) -> No
 def _draw_marks(surface: Surface, scene: Scene, style: Style) -> None:
     attention, layers = scene.attention, style.layers
     if attention and "particles" in layers:
-        draw_particles(surface, attention.particles, attention.active)
+        draw_particles(surface, attention.particles, states_of(attention.active, attention.following))
     if scene.regions and "outlines" in layers:
         draw_outlines(surface, scene.regions)
     if scene.trails is not None and "trails" in layers:
@@ -63,10 +65,12 @@ def _draw_marks(surface: Surface, scene: Scene, style: Style) -> None:
         draw_gaze(surface, scene.gaze)
     if "areas" in layers:
         draw_areas(surface, scene.areas)
-    if scene.density is not None and "hotspots" in layers:
-        draw_hot_spots(surface, scene.density)
-    if attention and "marker" in layers and not scene.is_total:
-        draw_marker(surface, attention.particles[0], bool(attention.active[0]))
+    if scene.path and "scanpath" in layers and scene.summed is None:
+        draw_scanpath(surface, scene.path, scene.is_photo)
+    if attention and "hotspots" in layers:
+        draw_hot_spots(surface, scene)
+    if scene.path and "marker" in layers and not scene.is_total:
+        draw_marker(surface, scene.path)
 
 
 def shows_recorded_gaze(scene: Scene, style: Style) -> bool:

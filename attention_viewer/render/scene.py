@@ -1,10 +1,12 @@
 """Everything that is drawn for one frame."""
 
+import math
 from dataclasses import dataclass
 
 from attention_viewer.areas.placement import PlacedArea
-from attention_viewer.areas.totals import GazeSample
+from attention_viewer.areas.totals import FirstLookMap, GazeSample
 from attention_viewer.arrays import Array
+from attention_viewer.attention.paths import ViewerPath
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.regions import FoundObject
 from attention_viewer.sources import Frame
@@ -28,6 +30,8 @@ class RecordedGaze:
     density: Array
     subjects: list[str]
     """Everyone who saw this stimulus."""
+    saccade_rate: float = math.nan
+    """The saccades that they start in a second, at this moment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,10 @@ class Scene:
     """The media time for which this scene counts in totals."""
     ticks: tuple[GazeSample, ...] = ()
     """The simulated viewers at each tick of that time."""
+    path: ViewerPath | None = None
+    """The followed viewer's."""
+    first_looks: FirstLookMap | None = None
+    """Over the range that `summed` covers."""
 
     @property
     def is_photo(self) -> bool:

@@ -11,8 +11,8 @@ from attention_viewer.errors import AttentionViewerError, WrongCall
 
 ColourMap = Literal["inferno", "viridis", "plasma", "cividis", "turbo"]
 
-PASSIVE = (64, 216, 208)
-ACTIVE = (255, 176, 46)
+STATE_COLOURS = ((64, 216, 208), (178, 150, 255), (255, 176, 46))
+"""Fixating, following and jumping."""
 REGION = (126, 240, 110)
 UNCERTAIN = (226, 110, 255)
 RECORDED = (120, 200, 255)
@@ -37,12 +37,20 @@ LAYERS = {
     "heatmap": Layer("Heatmap", "The brighter the colour, the more people are likely to look there."),
     "spotlight": Layer("Spotlight", "Only what people are likely to notice is lit."),
     "contours": Layer("Contour lines", "From the inside out, the lines hold 25%, 50% and 75% of all looks."),
-    "hotspots": Layer("Hot spots", "The numbers show the likely order in which things catch the eye."),
+    "hotspots": Layer(
+        "Hot spots",
+        "The numbers show the order in which things are first seen, or at one moment their strength.",
+    ),
     "particles": Layer(
-        "Simulated viewers", "Each dot is a simulated viewer: teal rests, amber is on the move."
+        "Simulated viewers", "Each dot is a simulated viewer: teal fixates, violet follows, amber jumps."
     ),
     "trails": Layer("Gaze trails", "Each line is the path of one simulated viewer's gaze."),
-    "marker": Layer("Followed viewer", "The ring follows one simulated viewer, who is fixating or moving."),
+    "marker": Layer(
+        "Followed viewer", "The ring follows one simulated viewer, who fixates, follows or jumps."
+    ),
+    "scanpath": Layer(
+        "Scanpath", "One simulated viewer's fixations in order. A larger disc is a longer look."
+    ),
     "areas": Layer("Areas of interest", "Each area shows its share of all predicted attention."),
     "probability": Layer(
         "Probability map", "The greener a place, the more it is like the points you marked."
@@ -53,7 +61,16 @@ LAYERS = {
     "gaze": Layer("Recorded gaze", "Each blue ring is where a real person looked."),
     "human": Layer("Human heatmap", "Blue is where real people looked."),
 }
-ATTENTION_LAYERS = ("heatmap", "spotlight", "contours", "hotspots", "particles", "trails", "marker")
+ATTENTION_LAYERS = (
+    "heatmap",
+    "spotlight",
+    "contours",
+    "hotspots",
+    "particles",
+    "trails",
+    "marker",
+    "scanpath",
+)
 REGION_LAYERS = frozenset({"probability", "outlines", "objects", "uncertainty"})
 GAZE_LAYERS = frozenset({"gaze", "human"})
 

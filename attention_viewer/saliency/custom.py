@@ -17,7 +17,7 @@ from attention_viewer.arrays import Array, Image, Size, fitted, resized, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import Stamp, read_bytes, readable, replacing, stamp_of, user_folder
 from attention_viewer.networks import start_session
-from attention_viewer.saliency.front_end import LOG_DEPTH, FrontEnd
+from attention_viewer.saliency.front_end import LOG_DEPTH, Change, FrontEnd, SaliencyMap
 from attention_viewer.saliency.learned import LEARNED
 
 MapFunction = Callable[[Image], ArrayLike]
@@ -92,10 +92,7 @@ class CustomSaliency:
     def __init__(self, function: MapFunction, name: str) -> None:
         self._function, self._name = function, name
 
-    def reset(self) -> None:
-        """It sees one frame at a time."""
-
-    def __call__(self, image: Image, elapsed: float | None, grid: Size) -> tuple[Array, dict[str, Array]]:
+    def __call__(self, image: Image, change: Change | None, grid: Size) -> SaliencyMap:
         values = self._checked(self._function(image.copy()))  # The function may draw on what it is given.
         if values.max() > 0:
             values = (values / values.max()).astype(np.float32)
@@ -104,7 +101,7 @@ class CustomSaliency:
         else:
             values = np.ones(grid[::-1], np.float32)
         values = np.maximum(values / values.max(), np.float32(np.exp(-LOG_DEPTH)))
-        return np.log(values / values.sum()), {}
+        return SaliencyMap(np.log(values / values.sum()), {})
 
     def _checked(self, output: ArrayLike) -> Array:
         values = np.asarray(output)

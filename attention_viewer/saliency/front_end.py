@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,17 +13,43 @@ LOG_DEPTH = 12.0
 """No cell of a log density lies further than this below its peak."""
 
 
+class Change(NamedTuple):
+    """How a frame differs from the one before it in its shot."""
+
+    elapsed: float
+    stillness: float = 0.0
+    """1 where the shot is as still as a photo, and towards 0 where much of it moves."""
+    is_sudden: bool = False
+    """Whether something has appeared, vanished or jumped."""
+
+
+class SaliencyMap(NamedTuple):
+    """What a front end makes of one frame. Maps are float32, on the model's grid."""
+
+    scene: Array
+    """The part of saliency that belongs to things, and moves with them. The random field filters it."""
+    channels: dict[str, Array]
+    """Each from 0 to 1, by name."""
+    offset: Array | None = None
+    """The part that belongs to this frame alone, such as a centre prior. It is added after the filter."""
+    is_new: bool = True
+    """False where `scene` is only an earlier frame's measurement again."""
+    velocity: Array | None = None
+    """(h, w, 2), in cells a second, if the front end has measured the flow anyway."""
+
+    @property
+    def whole(self) -> Array:
+        return self.scene if self.offset is None else self.scene + self.offset
+
+
 class Saliency(Protocol):
     """A front end at work on one sequence of frames."""
 
     weights: Mapping[str, float]
     """How much each of the front end's `weighted_channels` counts. The model sets it."""
 
-    def reset(self) -> None:
-        """Forget earlier frames."""
-
-    def __call__(self, image: Image, elapsed: float | None, grid: Size) -> tuple[Array, dict[str, Array]]:
-        """The float32 map on `grid`, and 0 to 1 channels by name. `elapsed` is None as a shot starts."""
+    def __call__(self, image: Image, change: Change | None, grid: Size) -> SaliencyMap:
+        """`change` is None for a photo and on a shot's first frame, and earlier frames are then forgotten."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +66,8 @@ class FrontEnd:
     """Its areas' measured error, as `scripts/area_error.py` writes it. Without the file, none is shown."""
     weighted_channels: tuple[str, ...] = ()
     """The channels whose weighted sum is the map. Fitting then fits the weights too."""
-    neutral_noise: float = 5.0
+    neutral_noise: float = 4.0
     """The decision noise from which a fit from scratch starts."""
-    least_drift: float = 0.0
-    """A floor on the fitted drift. Gaze stored as fixations shows no pursuit, which sharp peaks need."""
     wants_whole_image: bool = False
     """Otherwise it is given a copy whose longer side is under 640 pixels."""
     file: str | None = None

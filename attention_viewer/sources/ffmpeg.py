@@ -27,7 +27,9 @@ _UNTAGGED = 2
 
 
 def open_input(address: str, options: dict[str, str], **more: Any) -> InputContainer:
-    return av.open(address, "r", options=options, **more, **_LENIENT_TAGS)
+    # Plain options also go to each stream, which crashes version 15 on an MPEG program stream.
+    more["options" if PYAV >= 16 else "container_options"] = options
+    return av.open(address, "r", **more, **_LENIENT_TAGS)
 
 
 class FrameConverter:

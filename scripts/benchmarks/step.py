@@ -20,8 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import Image, Size
+from attention_viewer.attention.observer import Evidence
 from attention_viewer.attention.sampler import ParticleSampler
 from attention_viewer.attention.state import AttentionState
+from attention_viewer.saliency.front_end import SaliencyMap
 from attention_viewer.units import grid_for
 
 FRAMES = 90
@@ -101,12 +103,12 @@ def other_inputs(images: list[Image]) -> None:
 
 
 def after_front_end(settings: Settings) -> Work:
-    saliency = np.random.default_rng(0).random(grid_for(VGA)[::-1], np.float32)
+    saliency = SaliencyMap(np.random.default_rng(0).random(grid_for(VGA)[::-1], np.float32), {})
     state = AttentionState(settings, saliency, sampler=ParticleSampler(np.random.default_rng(0)))
+    evidence = Evidence(saliency, np.full((*saliency.scene.shape, 2), 0.2, np.float32))
 
     def tick(image: Image, time: float) -> None:
-        state.observe(saliency)
-        state.move()
+        state.advance(evidence)
 
     return tick
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from tqdm import trange
 
 from attention_viewer.arrays import Array, Image, resized, size_of
+from attention_viewer.saliency.front_end import Change
 from attention_viewer.saliency.learned.saliency import Shot, network_view
 
 from .appearance import Appearance, CentreBias
@@ -100,9 +101,9 @@ def clip_samples(net: Trained, clip: Clip) -> list[Sample]:
     views = [network_view(resized(frame.image, (320, 180))) for frame in clip.frames[:LONGEST_CLIP]]
     shot, samples = Shot(look, views[0]), []
     for index in range(1, len(views)):
-        evidence, points = shot(views[index], clip.interval), clip.frames[index].points
-        if index > 5 and index % 2 == 0 and len(points) > FEWEST_POINTS:
-            target = gaze_density(points, size_of(shot.latest_maps), blur=1.0)
+        evidence, points = shot(views[index], Change(clip.interval)), clip.frames[index].points
+        if index > 5 and shot.is_new and len(points) > FEWEST_POINTS:
+            target = gaze_density(points, size_of(shot.maps[0]), blur=1.0)
             samples.append(Sample([torch.tensor(part) for part in evidence], torch.tensor(target)))
     return samples
 

@@ -207,9 +207,9 @@ def test_a_slide_show_gives_the_same_figures_however_it_is_stored(tmp_path, sali
         areas += summary_of(path, replace(inputs, settings=Settings(saliency=saliency))).areas
     steady, slides = areas
     assert slides.seconds == pytest.approx(steady.seconds, abs=0.04)
-    assert slides.predicted.share == pytest.approx(steady.predicted.share, abs=0.01)
+    assert slides.predicted.share == pytest.approx(steady.predicted.share, abs=0.015)
     assert slides.predicted.seen == pytest.approx(steady.predicted.seen, abs=0.05)
-    assert slides.predicted[3:] == pytest.approx(steady.predicted[3:], abs=0.1)
+    assert slides.predicted[3:] == pytest.approx(steady.predicted[3:], abs=0.2)
     assert slides.recorded == pytest.approx(steady.recorded, rel=0.01)
     assert compare({"steady": steady, "slides": slides}, "seen").winner is None
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from attention_viewer.attention.observer import CutDetector
+from attention_viewer.attention.changes import CutDetector
 from tests.attention import scenes
 
 SIZE = (320, 240)

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from attention_viewer import AttentionModel, Settings, open_source
-from attention_viewer.arrays import shrunk, size_of
+from attention_viewer.arrays import size_of
 from attention_viewer.networks import WEIGHTS
+from attention_viewer.saliency.front_end import Change
 from attention_viewer.saliency.learned.motion import MotionCues
 from attention_viewer.saliency.learned.saliency import LearnedSaliency, black_bars, network_view
 from attention_viewer.units import grid_for
@@ -17,12 +18,9 @@ from tests.attention.scenes import mass_near, peak_of, total_variation
 
 def played(images, rate=30):
     """The density and the channels of each frame."""
-    front_end = LearnedSaliency()
-    results = [
-        front_end(shrunk(image, (320, 320)), 1 / rate if index else None, grid_for(size_of(image)))
-        for index, image in enumerate(images)
-    ]
-    return [(np.exp(log_density), channels) for log_density, channels in results]
+    model = AttentionModel(Settings(particles=1))
+    results = [model.step(image, index / rate) for index, image in enumerate(images)]
+    return [(result.filtered / result.filtered.sum(), result.channels) for result in results]
 
 
 def density_of(images, rate=30):
@@ -72,7 +70,8 @@ def test_any_frames_give_a_log_density(width, height, kinds, elapsed):
             image[: height // 4] = image[height - height // 4 :] = 0
         elif kind != "noise":
             image[:] = 255 * (kind == "white")
-        log_density, channels = front_end(image, elapsed if index else None, grid)
+        saliency = front_end(image, Change(elapsed) if index else None, grid)
+        log_density, channels = saliency.whole, saliency.channels
         assert log_density.dtype == np.float32
         assert np.exp(log_density).sum() == pytest.approx(1, abs=1e-4)
         assert list(channels) == ["appearance", "motion", "centre"]
@@ -182,11 +181,11 @@ def test_the_demo_draws_a_focused_and_steady_heatmap():
     assert np.mean(list(map(total_variation, densities, densities[1:]))) < 0.08
 
 
-def test_reset_forgets_earlier_frames():
+def test_a_new_shot_forgets_earlier_frames():
     def run(front_end):
-        return [front_end(image, 1 / 30, (80, 60))[0] for image in panned(5, speed=4)]
+        changes = [None, *[Change(1 / 30)] * 4]
+        return [front_end(*pair, (80, 60)).whole for pair in zip(panned(5, speed=4), changes, strict=True)]
 
     used = LearnedSaliency()
     used(np.pad(poster()[60:-60], ((60, 60), (0, 0), (0, 0))), None, (80, 60))
-    used.reset()
     np.testing.assert_array_equal(run(used), run(LearnedSaliency()))

@@ -7,14 +7,19 @@ from hypothesis import strategies as st
 from scipy import ndimage, special, stats
 
 from attention_viewer import Settings
-from attention_viewer.attention.field import RandomField, from_frequencies, to_frequencies
-from attention_viewer.attention.movement import FAR_SHARE, Kernels, Transition
+from attention_viewer.attention.field import RandomField
+from attention_viewer.attention.landing import land, landing_density, proposal_for
+from attention_viewer.attention.movement import OLDEST, REMEMBERED, Kernels, Transition
 from attention_viewer.attention.peak import peak_probability
+from attention_viewer.attention.population import Population
 from attention_viewer.attention.sampler import ParticleSampler
+from attention_viewer.gaze.table import UNKNOWN
+from attention_viewer.presets import PAPERS_STEP
 from tests.attention.scenes import total_variation
 
 NOISE = {"observation_noise": 0.3, "temporal_noise": 0.12, "spatial_noise": 0.2}
 EYES = Settings(
+    **PAPERS_STEP | {"far_share": 0.1},
     to_active=0.2,
     to_passive=0.6,
     passive_radius=0.006,
@@ -22,20 +27,21 @@ EYES = Settings(
     active_radius=0.1,
     active_width=0.15,
 )
+STATES = np.eye(OLDEST + 1)
+"""Everybody active, then everybody in a fixation one tick old, and so on."""
 NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]])
 
 
 def filtered(maps, variant):
-    field = RandomField(maps.shape[1:], Settings(field=variant, **NOISE))
-    mean = field.settled(to_frequencies(maps[0]))
+    field = RandomField(maps[0], Settings(field=variant, **NOISE))
     for each in maps[1:]:
-        mean = field.advanced(mean, to_frequencies(each))
-    return from_frequencies(mean)
+        field.advance(each)
+    return field.mean
 
 
 def long_held(maps):
     """The product starts as if it had seen the first map for a long time."""
-    return np.concatenate([np.repeat(maps[:1], 150, axis=0), maps[1:]])
+    return [*[maps[0]] * 150, *maps[1:]]
 
 
 @pytest.mark.parametrize("variant", ["mean-field", "independent"])
@@ -56,8 +62,10 @@ def test_filter_matches_the_papers_iteration(variant):
     np.testing.assert_allclose(filtered(maps, variant), mean, atol=1e-4)
 
 
-def test_exact_filter_matches_a_kalman_filter_over_all_cells():
-    maps = np.random.default_rng(1).random((6, 5, 8)).astype(np.float32)
+@pytest.mark.parametrize("missing", [(), (1, 2, 4)], ids=["every map", "intermittent maps"])
+def test_exact_filter_matches_a_kalman_filter_over_all_cells(missing):
+    maps = list(np.random.default_rng(1).random((6, 5, 8)).astype(np.float32))
+    maps = [None if tick in missing else each for tick, each in enumerate(maps)]
     observation, temporal, spatial = (level**2 for level in NOISE.values())
     identity = np.eye(40)
     around = [ndimage.convolve(row.reshape(5, 8), NEIGHBOURS, mode="reflect").ravel() for row in identity]
@@ -66,9 +74,21 @@ def test_exact_filter_matches_a_kalman_filter_over_all_cells():
     mean, covariance = np.zeros(40), identity
     for seen in long_held(maps):
         mean, covariance = transition @ mean, transition @ covariance @ transition.T + process
+        if seen is None:
+            continue
         gain = covariance @ np.linalg.inv(covariance + observation * identity)
         mean, covariance = mean + gain @ (seen.ravel() - mean), (identity - gain) @ covariance
     np.testing.assert_allclose(filtered(maps, "exact").ravel(), mean, atol=1e-4)
+
+
+def test_only_the_exact_filters_memory_moves_with_the_flow():
+    first, shift = np.zeros((20, 30), np.float32), np.float32(np.full((20, 30, 2), (1, 0)))
+    first[10, 8] = 1
+    for variant, column in (("exact", 13), ("mean-field", 8)):
+        field = RandomField(first, Settings(field=variant, **NOISE))
+        for _ in range(5):
+            field.advance(None, shift)
+        assert np.unravel_index(field.mean.argmax(), first.shape) == (10, column)
 
 
 def test_filter_switched_off_passes_the_map_through():
@@ -90,7 +110,7 @@ def test_peak_probability_matches_the_full_integral(cells, scale, seed):
 def lumpy_target(shape, seed=0):
     values = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), 2)
     target = np.exp(1.2 * values / (values.std() or 1))
-    return target / target.sum()
+    return np.float32(target / target.sum())
 
 
 def test_recursion_matches_equation_two_with_true_rings():
@@ -104,45 +124,77 @@ def test_recursion_matches_equation_two_with_true_rings():
         bell = stats.norm(80 * radius, 80 * width)
         return bell.pdf(distance) / bell.pdf(plane).sum()
 
-    rings = [ring(0.006, 0.008), (1 - FAR_SHARE) * ring(0.1, 0.15) + FAR_SHARE / target.size]
+    rings = [ring(0.006, 0.008), 0.9 * ring(0.1, 0.15) + 0.1 / target.size]
     switching = [[0.8, 0.2], [0.6, 0.4]]
     matrix = np.block(
         [[switching[old][new] * rings[new] * target.ravel() for new in (0, 1)] for old in (0, 1)]
     )
     matrix /= matrix.sum(axis=1, keepdims=True)
-    population = np.zeros((2, *shape))
-    population[0, 3, 4] = 1
-    expected, step = population.ravel(), Transition(Kernels(shape, EYES), target)
+    start = np.zeros((2, *shape))
+    start[0, 3, 4] = 1
+    population, expected = Population(start[0], STATES[1]), start.ravel()
+    step = Transition(Kernels(shape, EYES), target)
     for _ in range(12):
-        population, expected = step.advanced(population), expected @ matrix
-        assert total_variation(population.ravel(), expected) < 0.02
-    assert population.sum() == pytest.approx(1)
+        population.advance(step)
+        expected = expected @ matrix
+        assert total_variation(by_state(population).ravel(), expected) < 0.02
+    assert population.density.sum() == pytest.approx(1, abs=1e-4)
+
+
+def by_state(population):
+    return np.stack([population.density - population.active, population.active])
+
+
+def histogram(sampler, shape):
+    x, y = sampler.gaze_points(shape[::-1], shape[::-1]).astype(int).T
+    cells = np.ravel_multi_index((sampler.active, y, x), (2, *shape))
+    return np.bincount(cells, minlength=2 * np.prod(shape)).reshape(2, *shape) / len(x)
 
 
 @pytest.mark.parametrize("shape", [(12, 17), (1, 23), (22, 2), (10, 16)])
 def test_sampler_matches_the_recursion(shape):
-    first, count = lumpy_target(shape), 100_000
-    sampler, kernels = ParticleSampler(np.random.default_rng(0)), Kernels(shape, EYES)
-    sampler.scatter(count, first, 0.3)
-    population = np.multiply.outer([0.7, 0.3], first)
-    for seed in range(1, 5):
-        step = Transition(kernels, lumpy_target(shape, seed))
-        sampler.advance(step)
-        population = step.advanced(population)
-    x, y = sampler.gaze_points(shape[::-1], shape[::-1]).astype(int).T
-    counts = np.bincount(
-        np.ravel_multi_index((sampler.active, y, x), population.shape), minlength=population.size
+    first, ages = lumpy_target(shape), 0.3 * STATES[0] + 0.7 * STATES[1]
+    sampler, kernels, population = (
+        ParticleSampler(np.random.default_rng(0)),
+        Kernels(shape, EYES),
+        Population(first, ages),
     )
-    assert stats.chisquare(counts, population.ravel() * count).pvalue > 1e-3
+    sampler.scatter(40_000, first, ages)
+    for seed in range(1, 5):
+        step = Transition(kernels, lumpy_target(shape, seed), np.float32(np.full((*shape, 2), (seed % 2, 0))))
+        sampler.advance(step)
+        population.advance(step)
+    assert (
+        total_variation(histogram(sampler, shape), by_state(population)) < 0.05
+    )  # Chance alone gives 0.035.
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_saccades_land_as_the_sum_over_all_cells_says(seed):
+    step, count = Transition(Kernels((30, 40), Settings().for_photos()), lumpy_target((30, 40), seed)), 40_000
+    fixations, random = np.random.default_rng(seed).integers(0, 30, (5, 2)), np.random.default_rng(0)
+    memories = np.full((count, REMEMBERED, 2), UNKNOWN, np.int16)
+    memories[:, :4] = fixations[-2::-1]
+    points, jumping = (
+        np.float32(np.tile(fixations[-1, ::-1], (count, 1))),
+        np.c_[np.arange(count), np.full(count, 6)],
+    )
+    draws = random.random((count, 20), np.float32)
+    x, y = land(
+        points, memories, jumping, draws, proposal_for(step.kernels, step.goal), step.kernels.landing
+    ).T
+    landed = np.histogram2d(y, x, (10, 10), [(0, 30), (0, 40)])[0] / count
+    expected = landing_density(step, fixations, 6).reshape(10, 3, 10, 4).sum(axis=(1, 3))
+    assert total_variation(landed, expected) < 0.11  # A choice among a few candidates is not exact.
 
 
 def test_viewers_far_from_a_sudden_peak_reach_it():
-    target = np.full((60, 80), 0.002 / 4800)
+    target = np.full((60, 80), 0.002 / 4800, np.float32)
     target[55, 75] += 0.998
     start = np.zeros((60, 80))
     start[2, 2] = 1
     sampler = ParticleSampler(np.random.default_rng(0))
-    sampler.scatter(1000, start, 0)
+    sampler.scatter(1000, start, STATES[1])
     for _ in range(5):
         sampler.advance(Transition(Kernels(target.shape, EYES), target))
     assert np.mean(np.all(sampler.gaze_points((80, 60), (80, 60)).astype(int) == (75, 55), axis=1)) > 0.95

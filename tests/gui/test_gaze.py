@@ -35,6 +35,7 @@ def test_gaze_shows_beside_the_prediction_and_is_saved(watched, tmp_path):
         (gaze.points[:, 1] / 2).astype(int), (gaze.points[:, 0] / 2).astype(int)
     ]
     assert score_of(watched.playback.scene) == pytest.approx(scores.mean(), abs=0.3)
+    assert gaze.saccade_rate == pytest.approx(3, abs=0.6)  # Everyone looks elsewhere at every tenth frame.
     until(lambda: watched.side.gaze.subject.count() == 4)
     QTest.keyClick(watched.side.gaze.subject, Qt.Key.Key_Down)
     until(lambda: len(watched.playback.scene.gaze.points) == 1)

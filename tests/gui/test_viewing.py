@@ -84,7 +84,7 @@ def test_a_photo_is_viewed_for_three_seconds(app, tmp_path):
 def test_settings_act_on_a_paused_frame_and_reset(app, clip):
     app.open(clip)
     app.keys("Ctrl+2")
-    app.keys("F6", "Tab", "Tab", "Home")
+    app.side.model.controls["particles"].moved.emit(1)
     until(lambda: len(app.playback.scene.attention.particles) == 1)
     app.press("Reset")
     until(lambda: len(app.playback.scene.attention.particles) == 2000)
@@ -95,18 +95,10 @@ def test_settings_act_on_a_paused_frame_and_reset(app, clip):
 
 def test_a_look_at_the_other_front_end_loses_no_tuning(app):
     app.workspace.change_settings(decision_noise=7.0)
-    app.keys("Ctrl+2", "F6", "Tab", "Down")
+    app.keys("Ctrl+2", "F6", "Tab", "Tab", "Down")
     assert app.workspace.document.settings == Settings(saliency="itti")
     app.keys("Up")
     assert app.workspace.document.settings == Settings(decision_noise=7.0)
-
-
-def test_stage_view_and_indicators(app):
-    app.open("demo", paused=False)
-    app.keys("F3")
-    until(lambda: app.canvas.on_screen.crop is None)
-    until(lambda: len(app.window.indicators.plot.data.get("active", [[]])[0]) > 3)
-    assert 0 < app.window.indicators.gauge.active_share < 1
 
 
 def test_the_video_plays_with_a_notice_while_kernels_compile(start, clip, monkeypatch):

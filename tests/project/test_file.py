@@ -15,6 +15,7 @@ from attention_viewer.project.file import write_document
 from attention_viewer.project.inputs import stored_classifier_of, train_set
 from attention_viewer.project.media import open_media, troubled_media
 from attention_viewer.project.relinking import relink
+from attention_viewer.settings import Settings
 from attention_viewer.sources import encode_png
 from tests.media import number_of, numbered
 from tests.project.projects import sample_project
@@ -130,6 +131,7 @@ def test_every_version_opens_whole(version):
         500,
         0.5,
     )
+    assert version > 1 or document.settings == Settings(saliency="itti", particles=500)
     assert document.gaze_options.screen == (1920, 1080)
     assert from_bytes(document.work.gaze[0].table.data)["x"].to_list() == [10, 11]
     stored = open_media(document.media[-1])[0].image

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import attention_viewer
 from attention_viewer import AttentionViewerError, Settings
 from attention_viewer.saliency import FRONT_ENDS
-from attention_viewer.settings import CONTROLS
+from attention_viewer.settings import CONTROLS, number_text
 
 
 @pytest.mark.parametrize("saliency", FRONT_ENDS)
@@ -38,6 +38,24 @@ def test_parameters_without_their_front_end_are_refused(tmp_path):
         Settings.load(tmp_path / "bare.json")
 
 
+@pytest.mark.parametrize("saliency", FRONT_ENDS)
+def test_version_one_keeps_what_was_changed_and_takes_new_defaults_for_the_rest(tmp_path, saliency):
+    stored = json.loads(FRONT_ENDS[saliency].defaults.with_name("defaults-1.json").read_text())
+    stored["settings"] |= {"to_active": 0.3, "particles": 77}
+    (tmp_path / "old.json").write_text(json.dumps(stored))
+    assert Settings.load(tmp_path / "old.json") == Settings(saliency=saliency, to_active=0.3, particles=77)
+    (tmp_path / "new.json").write_text(json.dumps(stored | {"version": 2}))
+    assert Settings.load(tmp_path / "new.json").active_width == stored["settings"]["active_width"]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(2.17e-19, "0"), (-1e-9, "0"), (0.00012345, "0.00012"), (4.1299, "4.13"), (10, "10"), (2000, "2,000")],
+)
+def test_a_number_is_shown_plainly(value, text):
+    assert number_text(value) == text
+
+
 def test_version_one_opens():
     loaded = Settings.load(Path(__file__).with_name("version-1.json"))
     assert loaded == Settings(saliency="itti", particles=500, centre_bias=0.25, field="mean-field")
@@ -60,7 +78,7 @@ def test_a_bad_setting_is_named(name, value):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [('{"version": 2}', "version 2"), ("", "not a settings file"), ("[" * 99_999, "not a settings file")],
+    [('{"version": 3}', "version 3"), ("", "not a settings file"), ("[" * 99_999, "not a settings file")],
     ids=["newer", "empty", "nested"],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):

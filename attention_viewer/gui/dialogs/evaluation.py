@@ -18,7 +18,7 @@ from attention_viewer.parallel import Progress
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.project import Document
 from attention_viewer.project.inputs import stimuli_of
-from attention_viewer.settings import Settings
+from attention_viewer.settings import CONTROLS, Settings, number_text
 
 if TYPE_CHECKING:
     from attention_viewer.evaluation import Fit, Iteration
@@ -71,11 +71,16 @@ class FitDialog(Dialog):
     _iterated = Signal(object)
 
     def __init__(self, parent: QWidget, session: Session, clip: Path | None) -> None:
-        super().__init__(parent, session, "Fit the model", (620, 400))
+        super().__init__(parent, session, "Fit the model", (820, 600))
         self.fit: Fit | None = None
         self._trace: list[Iteration] = []
         self._stage = label("Reading the media…", "hint")
-        self.plot = Plot("Convergence", {"score": colour("accent")})
+        self.noise_plot = Plot(
+            "EM", {"score": colour("accent")}, titles=("EM iteration", "Log-likelihood per cell")
+        )
+        self.plot = Plot("Convergence", {"score": colour("warning")}, titles=("Step", "Score"))
+        self._plot_title = label("Fitting to gaze", "heading")
+        self.changes = TextTable("What changed", ["What changed", "Before", "After"])
         self.scores = TextTable(
             "Held-out scores", ["Held out", "NSS before", "NSS after", "Gain before", "Gain after"]
         )
@@ -83,15 +88,23 @@ class FitDialog(Dialog):
         self.use = button("Use these settings", self._use, primary=True)
         self.use.setEnabled(False)
         self._close = button("Cancel", self.reject)
+        curves = row(
+            column(label("The field’s noise levels, by EM", "heading"), self.noise_plot),
+            column(self._plot_title, self.plot),
+            spacing=14,
+        )
+        for plot in (self.noise_plot, self.plot):
+            plot.setMinimumHeight(150)
         layout = column(
             self._stage,
-            self.plot,
+            curves,
+            self.changes,
             self.scores,
             self.message,
             row(None, self._close, self.use),
             margin=14,
         )
-        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self._iterated.connect(self._show_iteration, Qt.ConnectionType.QueuedConnection)
         self.work(
@@ -117,7 +130,10 @@ class FitDialog(Dialog):
             self._trace = []
         self._trace.append(iteration)
         self._stage.setText(f"Fitting {iteration.stage}: step {len(self._trace)}. Higher is better.")
-        self.plot.show_lines({"score": (range(len(self._trace)), [each.score for each in self._trace])})
+        plot = self.noise_plot if iteration.stage == "noise levels" else self.plot
+        if plot is self.plot:
+            self._plot_title.setText(f"Fitting to gaze: {iteration.stage}")
+        plot.show_lines({"score": (range(1, len(self._trace) + 1), [each.score for each in self._trace])})
 
     def _fitted(self, fit: "Fit") -> None:
         self.fit = fit
@@ -126,9 +142,15 @@ class FitDialog(Dialog):
             self._stage.setText(f"Done.{steering}")
             self.message.setText(fit.verdict)
         else:
-            self._stage.setText((f"Done. {fit.verdict}" if fit.held_out else fit.to_markdown()) + steering)
+            self._stage.setText((f"Done. {fit.verdict}" if fit.held_out else fit.summary) + steering)
         self.scores.show_rows(
             [(each.description, *(f"{x:.2f}" for x in each[1:])) for each in fit.held_out.values()]
+        )
+        self.changes.show_rows(
+            [
+                (f"{CONTROLS[name].group}: {CONTROLS[name].title}", *map(number_text, values))
+                for name, *values in fit.changes
+            ]
         )
         self.use.setEnabled(fit.rejected is None)
         self._close.setText("Close" if fit.rejected else "Cancel")

@@ -150,7 +150,8 @@ class AreasPanel(Panel):
         everyone = summary.areas if summary else self._running.figures() if self._running else ()
         figures = next((each for each in everyone if each.id == area.id), None)
         if summary:
-            self._basis.setText(f"Totals over {range_text(self.session) or 'three seconds of viewing'}.")
+            covered = range_text(self.session) or f"{summary.seconds:.3g} seconds of viewing"
+            self._basis.setText(f"Totals over {covered}.")
         else:
             running = f"Running figures, over the last {figures.seconds:.0f} s played." if figures else ""
             self._basis.setText("Measuring the totals…" if self._measures.job else running)

@@ -14,6 +14,7 @@ from attention_viewer.gui.panels.train import TrainPanel
 from attention_viewer.gui.panels.view import ViewPanel
 from attention_viewer.gui.state.measures import Measures
 from attention_viewer.gui.state.session import Session
+from attention_viewer.gui.tools.watching import FollowTool, StageTool
 from attention_viewer.gui.widgets.canvas import Canvas
 
 
@@ -30,6 +31,9 @@ class SidePanel(QTabWidget):
         self.train = TrainPanel(session, picker, self.label.tool)
         self.areas = AreasPanel(session, canvas, commands, self.measures)
         self.gaze = GazePanel(session, picker)
+        self.view.tool = self.model.tool = self.gaze.tool = FollowTool(session, canvas)
+        canvas.use(self.view.tool)
+        canvas.stage_tool = StageTool(session, canvas)
         self.panels: dict[str, Panel] = {
             "View": self.view,
             "Model": self.model,

@@ -26,6 +26,7 @@ from attention_viewer.gui.widgets.controls import (
 )
 from attention_viewer.gui.widgets.plots import Plot
 from attention_viewer.regions.features import BINS, PATCH_SIZES, SLOPES
+from attention_viewer.settings import number_text
 
 _LISTED_OBJECTS = 20
 
@@ -91,7 +92,7 @@ class TrainPanel(Panel):
             name: self._spin_box(name, allowed)
             for name, allowed in (("patch_size", PATCH_SIZES), ("bins", BINS))
         }
-        self._slope = Slider("Slope", "How steep the network's sigmoid is.", *SLOPES, True, ".2g")
+        self._slope = Slider("Slope", "How steep the network's sigmoid is.", *SLOPES, True, number_text)
         self._slope.moved.connect(partial(self._change_option, "slope"))
         patch, bins = self._numbers.values()
         self._histogram = boxed(

@@ -10,6 +10,7 @@ from attention_viewer.gui.state.measures import Measures
 from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.widgets.controls import Choice, Slider, boxed, check, label, row, tip
 from attention_viewer.render.style import ATTENTION_LAYERS, ColourMap
+from attention_viewer.settings import CONTROLS
 from attention_viewer.sources.colour import AUTO, BACKDROPS
 
 _NEXT_STEPS = (
@@ -40,6 +41,12 @@ class ViewPanel(Panel):
             "Sum the heatmap over time", measures.set_summed, "One heatmap for the whole range."
         )
         self._range = label(role="hint")
+        time = CONTROLS["viewing_time"]
+        self.viewing_time = Slider("Show the first", time.help, time.low, time.high, form="{:.1f} s".format)
+        self.viewing_time.moved.connect(
+            lambda value: session.workspace.change_settings(viewing_time=round(value, 1))
+        )
+        self._follow_hint = label("Click a viewer in the picture to follow it.", "hint")
         self.backdrop = Choice({}, self._choose_backdrop, "Backdrop")
         self.backdrop.setToolTip(
             tip("The colour behind transparent pictures, in this project and its exports.")
@@ -49,9 +56,11 @@ class ViewPanel(Panel):
             self._transparent,
             label("Layers", "heading"),
             self.layers((*ATTENTION_LAYERS, "areas")),
+            self._follow_hint,
             label("Heatmap", "heading"),
             row(label("Colours"), self._colours),
             self.opacity,
+            self.viewing_time,
             self.summed,
             self._range,
             label("What next?", "heading"),
@@ -70,12 +79,16 @@ class ViewPanel(Panel):
         )
         self.backdrop.show_value(backdrop)
         self._show_backdrop()
+        self._follow_hint.setVisible("particles" in style.layers)
         self._colours.show_value(style.colour_map)
         self.opacity.show_value(style.opacity)
         self.summed.setChecked(self._measures.show_summed)
-        self.summed.setEnabled(self.session.playback.is_clip)
-        covered = range_text(self.session)
-        self._range.setText(f"Over {covered}. Mark a range with [ and ]." if covered else "For video files.")
+        self.summed.setVisible(self.session.playback.is_clip)
+        covered, source = range_text(self.session), self.session.playback.source
+        self._range.setText(f"Over {covered}. Mark a range with [ and ].")
+        self._range.setVisible(bool(covered))
+        self.viewing_time.setVisible(bool(source and source.is_still))
+        self.viewing_time.show_value(self.session.workspace.settings.viewing_time)
 
     def _show_backdrop(self) -> None:
         source = self.session.playback.source

@@ -67,7 +67,7 @@ class Measures(QObject):
         self._cancel()
         if attention != self._summed_for:  # Editing an area does not outdate the summed heatmap.
             self._summed_for = attention
-            playback.ask(summed=None)
+            playback.ask(summed=None, first_looks=None)
         self._soon.start()
         self.changed.emit()
 
@@ -99,5 +99,5 @@ class Measures(QObject):
 
     def _announce(self) -> None:
         shown = self.summary if self.show_summed and self._playback.is_clip else None
-        self._playback.ask(summed=shown.density if shown else None)
+        self._playback.ask(summed=shown and shown.density, first_looks=shown and shown.scene.first_looks)
         self.changed.emit()

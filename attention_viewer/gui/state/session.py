@@ -45,6 +45,7 @@ class Session(QObject):
         self.photo_frames: dict[str, int] = {}
         """The frame at which each location starts in the open source."""
         self._subject: str | None = None
+        self._followed = 0
         self._style: Style | None = None
         self._labelling_view = False
         self._outdated: frozenset[str] = frozenset()
@@ -175,6 +176,10 @@ class Session(QObject):
         self._subject = subject
         self._pass_on()
 
+    def follow(self, viewer: int) -> None:
+        self._followed = viewer
+        self._pass_on()
+
     def override_style(self, style: Style | None) -> None:
         """Show other layers for a while, and leave the project's as they are."""
         self._style = style
@@ -216,7 +221,7 @@ class Session(QObject):
                 document.media,
                 self._outdated,
             ),
-            (classifier, document.label_set.threshold, regions, self._subject),
+            (classifier, document.label_set.threshold, regions, self._subject, self._followed),
         )
         before = self.inputs
         if made_from != self._made_from:
@@ -228,6 +233,7 @@ class Session(QObject):
                 settings=self.workspace.settings,
                 gaze=gaze,
                 subject=self._subject,
+                followed=self._followed,
                 show_regions=regions,
             )
         self._asked_style = self._asked_style if self._asked_style == self.style else self.style

@@ -77,7 +77,7 @@ class Canvas(QWidget):
         self.on_screen: Picture | None = None
         """The last one painted. A newer one may be waiting for its turn."""
         self.pointer: QPointF | None = None
-        self._tool = Tool()
+        self._tool, self.stage_tool = Tool(), Tool()
         self._press: tuple[Qt.MouseButton, QPointF] | None = None
         self._taken = self._panning = False
 
@@ -87,8 +87,7 @@ class Canvas(QWidget):
 
     @property
     def tool(self) -> Tool:
-        """There is none in the stage view."""
-        return self._tool if self.picture and self.picture.crop else Tool()
+        return self._tool if self.picture and self.picture.crop else self.stage_tool
 
     @property
     def scale(self) -> float:
@@ -212,8 +211,8 @@ class Canvas(QWidget):
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self.pointer is not None:
                 self.tool.enter(self.to_image(self.pointer))
-        elif key == Qt.Key.Key_Escape and self._tool.follows_pointer:
-            self._tool.cancel()
+        elif key == Qt.Key.Key_Escape and self.tool.follows_pointer:
+            self.tool.cancel()
         else:
             super().keyPressEvent(event)
         self.update()

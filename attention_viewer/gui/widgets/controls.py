@@ -27,6 +27,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from attention_viewer.gui.theme import icon
+
 Part = QWidget | QLayout | None
 """None is empty space that stretches."""
 
@@ -160,7 +162,7 @@ class Slider(QWidget):
         low: float = 0,
         high: float = 1,
         logarithmic: bool = False,
-        form: str = ".0%",
+        form: Callable[[float], str] = "{:.0%}".format,
     ) -> None:
         super().__init__(toolTip=tip(help))
         self._warp: Callable[[float], float] = math.log if logarithmic else float
@@ -177,7 +179,7 @@ class Slider(QWidget):
         self.groove.valueChanged.connect(self._slid)
 
     def show_value(self, value: float) -> None:
-        self._value.setText(format(value, self._form))
+        self._value.setText(self._form(value))
         with QSignalBlocker(self.groove):
             self.groove.setValue(
                 round((self._warp(value) - self._warp(self._low)) / self._span * self._STEPS)
@@ -186,8 +188,28 @@ class Slider(QWidget):
     def _slid(self, step: int) -> None:
         value = self._unwarp(self._warp(self._low) + self._span * step / self._STEPS)
         value = min(max(float(f"{value:.3g}"), self._low), self._high)
-        self._value.setText(format(value, self._form))
+        self._value.setText(self._form(value))
         self.moved.emit(value)
+
+
+class Fold(QWidget):
+    """A heading that shows or hides what lies under it."""
+
+    def __init__(self, title: str, *parts: Part) -> None:
+        super().__init__()
+        self.opener = configured(
+            QToolButton(), text=title, checkable=True, focusPolicy=_TAB, icon=icon("next")
+        )
+        self.opener.setProperty("role", "fold")
+        self.opener.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._content = boxed(column(*parts, spacing=7, margin=4))
+        self._content.hide()
+        self.opener.toggled.connect(self._show)
+        self.setLayout(column(self.opener, self._content, spacing=2))
+
+    def _show(self, is_open: bool) -> None:
+        self.opener.setIcon(icon("down" if is_open else "next"))
+        self._content.setVisible(is_open)
 
 
 def two_columns(widgets: Sequence[QWidget]) -> QGridLayout:

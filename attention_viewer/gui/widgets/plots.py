@@ -20,16 +20,21 @@ Values = Sequence[float] | Array
 
 class Plot(QWidget):
     """`lines` gives each line's colour by name. `ticks` fixes the left axis, and labels it by value.
+    `titles` name the bottom and the left axis.
 
     It is built when first shown, which keeps start-up short.
     """
 
     def __init__(
-        self, name: str, lines: Mapping[str, QColor], ticks: Mapping[float, str] | None = None
+        self,
+        name: str,
+        lines: Mapping[str, QColor],
+        ticks: Mapping[float, str] | None = None,
+        titles: tuple[str, str] | None = None,
     ) -> None:
         super().__init__(accessibleName=name)
         self.data: dict[str, tuple[Values, Values]] = {}
-        self._lines, self._ticks = lines, ticks
+        self._lines, self._ticks, self._titles = lines, ticks, titles
         self._curves: dict[str, Any] = {}
         self._x_range: tuple[float, float] | None = None
         self._plot: Any = None
@@ -44,6 +49,16 @@ class Plot(QWidget):
         if self._plot and x_range and x_range != tuple(self._plot.viewRange()[0]):
             self._plot.setXRange(*x_range, padding=0)
 
+    def show_ticks(self, ticks: Mapping[float, str]) -> None:
+        if ticks != self._ticks:
+            self._ticks = ticks
+            self._fix_axis()
+
+    def _fix_axis(self) -> None:
+        if self._plot and self._ticks:
+            self._plot.getAxis("left").setTicks([list(self._ticks.items())])
+            self._plot.setYRange(min(self._ticks), max(self._ticks), padding=0.2)
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._plot is None:
             self._build()
@@ -55,16 +70,16 @@ class Plot(QWidget):
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._plot = plot = widget.getPlotItem()
         plot.hideButtons()
-        plot.hideAxis("bottom")
+        plot.showAxis("bottom", bool(self._titles))
         plot.setMouseEnabled(False, False)
-        axis = plot.getAxis("left")
-        axis.setPen(colour("line"))
-        axis.setTextPen(colour("muted"))
-        axis.setStyle(maxTickLevel=0)
-        axis.enableAutoSIPrefix(False)
-        if self._ticks:
-            axis.setTicks([list(self._ticks.items())])
-            plot.setYRange(min(self._ticks), max(self._ticks), padding=0.16)
+        for side, title in zip(("bottom", "left"), self._titles or ("", ""), strict=True):
+            axis = plot.getAxis(side)
+            axis.setPen(colour("line"))
+            axis.setTextPen(colour("muted"))
+            axis.setStyle(maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(title or None)
+        self._fix_axis()
         for name, ink in self._lines.items():
             pen = pyqtgraph.mkPen(ink, width=round(self.devicePixelRatioF()))
             self._curves[name] = pyqtgraph.PlotCurveItem(pen=pen, antialias=True)

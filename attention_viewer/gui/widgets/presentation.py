@@ -24,6 +24,7 @@ _LOOKS = [
     ("contours",),
     ("particles",),
     ("trails", "marker"),
+    ("scanpath", "marker"),
 ]
 _KEYS = (
     "↑ ↓ look   ·   W before and after   ·   M mirror   ·   N next screen   ·   Space pause   ·   Esc leave"
@@ -117,7 +118,7 @@ class Presentation(QWidget):
         self.caption.setStyleSheet(f"font-size: {size}px; color: {COLOURS['text']}")
         self._keys.setStyleSheet(f"font-size: {max(11, size * 5 // 9)}px")
         self._gauge.setStyleSheet(f"font-size: {size * 5 // 6}px")
-        self._gauge.setFixedSize(size * 14, size * 2)
+        self._gauge.setFixedSize(size * 18, size * 2)
         self.canvas.change_viewport(magnify=size / 14)
         self.showNormal()
         self.setGeometry(screen.geometry())
@@ -135,4 +136,4 @@ class Presentation(QWidget):
 
     def _show_gauge(self) -> None:
         scene = self._session.playback.scene
-        self._gauge.show_share(scene.attention.active_share if scene and scene.attention else None)
+        self._gauge.show_result(scene.attention if scene else None)

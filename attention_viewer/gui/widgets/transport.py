@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from attention_viewer.areas.figures import clock_text
 from attention_viewer.arrays import Array
+from attention_viewer.attention.paths import JUMPING
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gui.menus.commands import Commands
 from attention_viewer.gui.state.session import Session
@@ -17,6 +18,7 @@ from attention_viewer.gui.theme import colour, icon
 from attention_viewer.gui.widgets.controls import Choice, action_button, configured, label, later, row, tip
 from attention_viewer.live.jobs import Job
 from attention_viewer.live.overview import Overview
+from attention_viewer.render.style import STATE_COLOURS
 
 _SPEEDS = (0.25, 0.5, 1.0, 1.5, 2.0, 4.0)
 
@@ -213,7 +215,10 @@ class Timeline(QWidget):
         configured(self, accessibleName="Timeline")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip(
-            tip("Blue: how focused attention is. Lines: cuts. Red: labelled frames. Yellow: keyframes.")
+            tip(
+                "Blue: how focused attention is. Lines: cuts. Triangles: attention shifts. Red: "
+                "labelled frames. Yellow: keyframes."
+            )
         )
         self.setFixedHeight(34)
         self.setMinimumWidth(80)
@@ -307,3 +312,9 @@ class Timeline(QWidget):
             painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners]))
         painter.setPen(QPen(colour("muted"), 1))
         painter.drawLines([QLineF(x, track.top(), x, track.bottom()) for x in self._x(overview.cuts[:])])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(*STATE_COLOURS[JUMPING]))
+        for x in self._x(overview.shifts[:]):
+            painter.drawPolygon(
+                [QPointF(x - 4, track.top()), QPointF(x + 4, track.top()), QPointF(x, track.top() + 7)]
+            )

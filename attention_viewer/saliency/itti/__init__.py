@@ -19,5 +19,5 @@ ITTI = FrontEnd(
     defaults=Path(__file__).with_name("defaults.json"),
     error=Path(__file__).with_name("error.json"),
     weighted_channels=("intensity", "colour", "orientation", "flicker", "motion"),
-    neutral_noise=1.5,
+    neutral_noise=1.4,
 )

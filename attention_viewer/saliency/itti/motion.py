@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from attention_viewer.arrays import Array, Size, size_of
+from attention_viewer.arrays import Array, Size, length, size_of
 
 _WINDOW = 11
 _POINT_SPACING = 14
@@ -34,11 +34,6 @@ def changes(before: Array, after: Array, elapsed: float) -> tuple[Array, Array]:
     difference = np.maximum(difference - noise - 0.1 * gradient, 0)
     speed = cv2.blur(difference * gradient, (5, 5)) / (cv2.blur(gradient**2, (5, 5)) + _FAINT_GRADIENT)
     return difference / (255 * elapsed), speed / elapsed
-
-
-def length(x: Array, y: Array) -> Array:
-    """`cv2.magnitude` rounds differently from run to run, and `np.hypot` is slow."""
-    return np.sqrt(x * x + y * y)
 
 
 def _followed(before: Array, camera: Array, current: Array) -> Array:

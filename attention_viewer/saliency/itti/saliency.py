@@ -8,9 +8,9 @@ import cv2
 import numba
 import numpy as np
 
-from attention_viewer.arrays import Array, Image, Size, resized
-from attention_viewer.saliency.front_end import weighted_sum
-from attention_viewer.saliency.itti.motion import changes, length
+from attention_viewer.arrays import Array, Image, Size, length, resized
+from attention_viewer.saliency.front_end import Change, SaliencyMap, weighted_sum
+from attention_viewer.saliency.itti.motion import changes
 from attention_viewer.units import TICK
 
 _FEATURES = {"intensity": [0], "colour": [1, 2], "orientation": [3, 4, 5, 6], "flicker": [7], "motion": [8]}
@@ -27,18 +27,15 @@ class IttiSaliency:
         self.weights: Mapping[str, float] = dict.fromkeys(_FEATURES, 1.0)
         self._recent: deque[tuple[float, Array]] = deque(maxlen=8)
 
-    def reset(self) -> None:
-        self._recent.clear()
-
-    def __call__(self, image: Image, elapsed: float | None, grid: Size) -> tuple[Array, dict[str, Array]]:
+    def __call__(self, image: Image, change: Change | None, grid: Size) -> SaliencyMap:
         small = resized(image, (2 * grid[0], 2 * grid[1]))
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         features = [*_opponents(resized(small, grid)), *_orientations(grey, grid)]
-        features += [resized(change, grid) for change in self._changes(grey, elapsed)]
+        features += [resized(each, grid) for each in self._changes(grey, change.elapsed if change else None)]
         contrasts = centre_surround(np.stack(features), _FAINT)
         sums = np.stack([contrasts[members].sum(axis=0) for members in _FEATURES.values()])
         channels = dict(zip(_FEATURES, promoted(sums, _FAINT_SUMS), strict=True))
-        return weighted_sum(channels, self.weights), channels
+        return SaliencyMap(weighted_sum(channels, self.weights), channels)
 
     def _changes(self, grey: Array, elapsed: float | None) -> tuple[Array, Array]:
         """Measured over about one tick whatever the frame rate, so that the frame rate barely matters."""

@@ -12,5 +12,4 @@ LEARNED = FrontEnd(
     units="log density",
     defaults=Path(__file__).with_name("defaults.json"),
     error=Path(__file__).with_name("error.json"),
-    least_drift=0.007,
 )

@@ -1,13 +1,12 @@
 """The saliency network's motion input: what moves in the scene, with the camera's own movement taken out."""
 
 import math
-from collections import deque
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, resized, size_of
+from attention_viewer.saliency.flow import BASELINE, Displacement, OpticalFlow, coordinates
 
 MOTION_STRIDE = 8
 """Pixels of the network's view to a side of one cell of the motion maps."""
@@ -16,8 +15,6 @@ MAPS = 4
 STATES = 2
 """The camera's speed, and how new the shot is."""
 
-_BASELINE = 0.1
-"""Seconds between the frames compared. A fixed time makes the cues the same at any frame rate."""
 _TRACE_SECONDS = 0.5
 _NOVELTY_SECONDS = 1.0
 _SLOW = 0.02
@@ -34,52 +31,31 @@ class MotionCues:
 
     def __init__(self, first: Image) -> None:
         grey = _grey(first)
-        self._age = 0.0
-        self._recent = deque([(self._age, grey)])
-        self._pixels = _coordinates(size_of(grey))
+        self._flow = OpticalFlow(grey)
+        self._pixels = coordinates(size_of(grey))
         self._trace = np.zeros((MAPS // 2, *(side // _PIXELS_A_CELL for side in grey.shape)), np.float32)
         self._camera_speed = 0.0
-        self._velocity = np.zeros_like(self._pixels)
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(0)
-        self._flow.setPatchStride(6)
-        self._flow.setGradientDescentIterations(6)
+        self.displacement: Displacement | None = None
 
     def __call__(self, view: Image, elapsed: float) -> tuple[Array, Array]:
         """The maps, (MAPS, h, w), and the states, (STATES, 1, 1)."""
         grey = _grey(view)
-        self._age += elapsed
-        then, earlier = self._reference()
-        self._recent.append((self._age, grey))
-        now, camera_speed = self._compare(grey, earlier, max(self._age - then, _BASELINE / 2))
+        self.displacement = self._flow(grey, elapsed)
+        earlier, seconds, flow = self.displacement
+        now, camera_speed = self._compare(grey, earlier, flow, max(seconds, BASELINE / 2))
         # The first frames fill the traces at once, as a plain mean, rather than rising from nothing.
         rate = (
-            math.expm1(-elapsed / _TRACE_SECONDS) / math.expm1(-self._age / _TRACE_SECONDS) if elapsed else 0
+            math.expm1(-elapsed / _TRACE_SECONDS) / math.expm1(-self._flow.age / _TRACE_SECONDS)
+            if elapsed
+            else 0
         )
         self._trace += rate * (now - self._trace)
         self._camera_speed += rate * (camera_speed - self._camera_speed)
-        states = np.array([self._camera_speed, math.exp(-self._age / _NOVELTY_SECONDS)], np.float32)
+        states = np.array([self._camera_speed, math.exp(-self._flow.age / _NOVELTY_SECONDS)], np.float32)
         return np.concatenate([now, self._trace]), states.reshape(STATES, 1, 1)
 
-    def carried(self, maps: Array, seconds: float) -> Array:
-        """(h, w, n) maps of the picture `seconds` ago, moved along with what they lay on."""
-        cells = size_of(maps)
-        shift = cv2.resize(self._velocity, cells) * (seconds * cells[0] / self._velocity.shape[1])
-        return cv2.remap(
-            maps, _coordinates(cells) + shift, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-        )
-
-    def _reference(self) -> tuple[float, Array]:
-        """The earlier frame nearest to one baseline ago."""
-        recent = self._recent
-        while len(recent) > 1 and (recent[0][0] + recent[1][0]) / 2 <= self._age - _BASELINE:
-            recent.popleft()
-        return recent[0]
-
-    def _compare(self, grey: Array, earlier: Array, seconds: float) -> tuple[Array, float]:
+    def _compare(self, grey: Array, earlier: Array, flow: Array, seconds: float) -> tuple[Array, float]:
         size, cells = size_of(grey), size_of(self._trace[0])
-        flow = self._flow.calc(grey, earlier, None)  # type: ignore[call-overload]
-        self._velocity = flow / seconds
         camera = _camera_movement(grey, self._pixels, flow)
         camera_flow = cv2.transform(self._pixels, camera - np.eye(2, 3))
         # What has just come into view keeps its present pixels, and so shows no change.
@@ -96,7 +72,7 @@ class MotionCues:
         unit = seconds * _SLOW * math.sqrt(grey.size)
         # Flow is a guess where the picture is flat, so it counts only where something changed.
         speed = _length(_pooled(flow - camera_flow, cells)) / unit * np.minimum(cv2.blur(change, (3, 3)), 1)
-        maps = np.log1p(np.stack([speed, change * math.sqrt(_BASELINE / seconds)]))
+        maps = np.log1p(np.stack([speed, change * math.sqrt(BASELINE / seconds)]))
         return maps, math.log1p(_length(camera_flow[::_SAMPLE_STEP, ::_SAMPLE_STEP]).mean() / unit)
 
 
@@ -113,11 +89,6 @@ def _camera_movement(grey: Array, pixels: Array, flow: Array) -> Array:
         if movement is not None and agreeing.sum() >= enough:
             return movement
     return np.eye(2, 3)
-
-
-@lru_cache(maxsize=8)
-def _coordinates(size: Size) -> Array:
-    return np.dstack(np.meshgrid(*map(np.arange, size))).astype(np.float32)
 
 
 def _grey(view: Image) -> Array:

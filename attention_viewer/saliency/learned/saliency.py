@@ -9,7 +9,8 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size, resized, size_of
 from attention_viewer.networks import load_network
-from attention_viewer.saliency.front_end import LOG_DEPTH
+from attention_viewer.saliency.flow import Displacement
+from attention_viewer.saliency.front_end import LOG_DEPTH, Change, SaliencyMap
 from attention_viewer.saliency.learned.motion import MotionCues
 
 _FULL_MOTION = 1.0
@@ -25,58 +26,62 @@ class LearnedSaliency:
         self._appearance = load_network("saliency")
         self._weighing = load_network("saliency_video")
         self._photo_centre = load_network("saliency_photo")
-        self.reset()
-
-    def reset(self) -> None:
         self._shot: Shot | None = None
         self._size = self._bars = (0, 0)
 
-    def __call__(self, image: Image, elapsed: float | None, grid: Size) -> tuple[Array, dict[str, Array]]:
-        if elapsed is None or size_of(image) != self._size:
-            self.reset()
+    def __call__(self, image: Image, change: Change | None, grid: Size) -> SaliencyMap:
+        if change is None or size_of(image) != self._size:
+            self._shot, self._bars = None, (0, 0)
         width, height = self._size = size_of(image)
         side, top = bars = black_bars(image, self._bars)
         view = network_view(image[top : height - top, side : width - side])
-        if self._shot is None or elapsed is None or bars != self._bars:
-            self._shot, self._bars = Shot(self._infer, view), bars
-            terms = self._photo_terms(self._shot)
-        else:
-            evidence = self._shot(view, elapsed)
-            inputs = {name: values[None] for name, values in evidence._asdict().items()}
-            terms = self._weighing.run(None, inputs)[0][0]
         margins = round(side / width * grid[0]), round(top / height * grid[1])
-        return _on_grid(terms, grid, margins)
+        if self._shot is None or change is None or bars != self._bars:
+            self._shot, self._bars = Shot(self._infer, view), bars
+            self._centre = self._photo_centre.run(None, {"places": self._shot.places[None]})[0][0, 0]
+            return _on_grid([self._shot.maps[0], np.zeros_like(self._centre), self._centre], grid, margins)
+        shot, still = self._shot, change.stillness
+        inputs = {name: values[None] for name, values in shot(view, change)._asdict().items()}
+        appearance, motion, centre = self._weighing.run(None, inputs)[0][0]
+        # The stiller a shot is, the more people look at it as they do at a photo.
+        appearance = cv2.addWeighted(shot.maps[0], still, appearance, 1 - still, 0)
+        centre = cv2.addWeighted(self._centre, still, centre, 1 - still, 0)
+        return _on_grid([appearance, motion, centre], grid, margins, shot.cues.displacement)._replace(
+            is_new=shot.is_new
+        )
 
     def _infer(self, view: Image) -> Array:
         return self._appearance.run(None, {"view": view[None]})[0][0]
 
-    def _photo_terms(self, shot: "Shot") -> Array:
-        centre = self._photo_centre.run(None, {"places": shot.places[None]})[0][0, 0]
-        return np.stack([shot.latest_maps[..., 0], np.zeros_like(centre), centre])
 
-
-def _on_grid(terms: Array, grid: Size, margins: Size) -> tuple[Array, dict[str, Array]]:
-    """The log-density and the channels, from the three terms of the picture inside the margins."""
+def _on_grid(terms: list[Array], grid: Size, margins: Size, moved: Displacement | None = None) -> SaliencyMap:
+    """From the three terms of the picture inside the margins. The whole map is a log density."""
     side, top = (min(margin, (cells - 1) // 2) for margin, cells in zip(margins, grid, strict=True))
     inside = grid[0] - 2 * side, grid[1] - 2 * top
     appearance, motion, centre = (cv2.resize(term, inside, interpolation=cv2.INTER_CUBIC) for term in terms)
 
     def framed(values: Array, fill: float = 0) -> Array:
-        return cv2.copyMakeBorder(values, top, top, side, side, cv2.BORDER_CONSTANT, value=[fill])
+        if not (top or side):
+            return values
+        return cv2.copyMakeBorder(values, top, top, side, side, cv2.BORDER_CONSTANT, value=[fill] * 2)
 
-    total = appearance + motion + centre
-    total = framed(np.maximum(total - total.max(), -LOG_DEPTH), -LOG_DEPTH)
+    # The network's level is arbitrary, and a change in it must not look like a change in the picture.
+    appearance = np.maximum(appearance - appearance.max(), -LOG_DEPTH)
+    brightness, offset = np.exp(appearance), motion + centre
+    appearance -= appearance.mean()
+    offset -= np.log(np.exp(appearance + offset).sum())
     lift = np.maximum(motion - motion.mean(), 0)
     channels = {
-        "appearance": framed(np.exp(appearance - appearance.max())),
+        "appearance": framed(brightness),
         "motion": framed(lift / max(lift.max(), _FULL_MOTION)),
         "centre": framed(np.exp(centre - centre.max())),
     }
-    return total - np.log(np.exp(total).sum()), channels
+    velocity = framed(moved.velocity(inside)) if moved else None
+    return SaliencyMap(framed(appearance), channels, framed(offset, -2 * LOG_DEPTH), velocity=velocity)
 
 
 _RUN_INTERVAL = 0.155
-"""The network looks afresh about six times a second. In between, optical flow carries its maps along."""
+"""The network looks afresh about six times a second. In between, the random field predicts its map."""
 
 
 class WeighingInputs(NamedTuple):
@@ -93,20 +98,20 @@ class Shot:
 
     def __init__(self, network: Callable[[Image], Array], first: Image) -> None:
         self._infer = network
-        self._motion = MotionCues(first)
-        self.latest_maps = network(first)
-        self.places = cell_places(size_of(self.latest_maps))
-        self._since_run = 0.0
+        self.cues = MotionCues(first)
+        self._look(first)
+        self.places = cell_places(size_of(self.maps[0]))
 
-    def __call__(self, view: Image, elapsed: float) -> WeighingInputs:
-        motion, states = self._motion(view, elapsed)
-        self._since_run += elapsed
-        if self._since_run < _RUN_INTERVAL:
-            looks = self._motion.carried(self.latest_maps, self._since_run)
-        else:
-            self.latest_maps = looks = self._infer(view)
-            self._since_run = 0.0
-        return WeighingInputs(np.ascontiguousarray(looks.transpose(2, 0, 1)), motion, states, self.places)
+    def __call__(self, view: Image, change: Change) -> WeighingInputs:
+        self._since_run += change.elapsed
+        self.is_new = False
+        if self._since_run >= _RUN_INTERVAL or change.is_sudden:
+            self._look(view)
+        return WeighingInputs(self.maps, *self.cues(view, change.elapsed), self.places)
+
+    def _look(self, view: Image) -> None:
+        self.maps = np.ascontiguousarray(self._infer(view).transpose(2, 0, 1))
+        self._since_run, self.is_new = 0.0, True
 
 
 STRIDE = 4
