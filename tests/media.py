@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 
 SIZE = (160, 96)
 
@@ -42,6 +43,11 @@ def write_video(path, images=40, *, codec="libx264", times=None, pix_fmt="yuv420
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+writes_rotation = pytest.mark.skipif(
+    not hasattr(av.VideoStream, "set_display_rotation"), reason="This PyAV cannot write a rotation."
+)
 
 
 def write_gaze(path, subjects="abc", scale=1):

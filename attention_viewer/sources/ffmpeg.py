@@ -21,6 +21,8 @@ PYAV = int(av.__version__.partition(".")[0])
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if PYAV < 19 else {}
 ONE_THREAD: dict[str, Any] = {"threads": 1} if PYAV >= 17 else {}
 """For `reformat`, which before version 17 never used more."""
+# Before version 17, a frame's colour matrix is used only if the result is said to have another.
+_REFORMAT = ONE_THREAD or {"dst_colorspace": Colorspace.ITU601}
 
 _FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}
 _UNTAGGED = 2
@@ -86,7 +88,7 @@ class FrameConverter:
             else None
         )
         form = "rgb48le" if self._to_srgb else "rgba" if self.has_alpha else "rgb24"
-        pixels = self._reformatter.reformat(frame, *size, form, matrix, **ONE_THREAD).to_ndarray()
+        pixels = self._reformatter.reformat(frame, *size, form, matrix, **_REFORMAT).to_ndarray()
         if self._to_srgb:
             return self._to_srgb(pixels)
         if not self.has_alpha:

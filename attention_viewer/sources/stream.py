@@ -84,6 +84,7 @@ class Stream(Source):
     def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[Frame]:
         time, last = 0.0, None
         for index, frame in enumerate(frames):
+            frame.time_base = self._stream.time_base  # Old PyAV leaves the last frames without one.
             stamp = perf_counter() if self._has_no_clock else frame.time
             if index:
                 step = stamp - last if stamp is not None and last is not None else 0

@@ -198,7 +198,7 @@ def test_a_slide_show_gives_the_same_figures_however_it_is_stored(tmp_path, sali
         ("a", 0, 2.3, 3.0, 120.0, 40.0),
     ]
     files = [
-        write_video(tmp_path / "steady.mp4", [slide for slide in SLIDES for _ in range(60)]),
+        write_video(tmp_path / "steady.mkv", [slide for slide in SLIDES for _ in range(60)], codec="ffv1"),
         write_video(tmp_path / "slides.mkv", [*SLIDES, SLIDES[-1]], codec="ffv1", times=[0, 2, 4, 5.967]),
     ]
     areas = []
@@ -207,9 +207,9 @@ def test_a_slide_show_gives_the_same_figures_however_it_is_stored(tmp_path, sali
         areas += summary_of(path, replace(inputs, settings=Settings(saliency=saliency))).areas
     steady, slides = areas
     assert slides.seconds == pytest.approx(steady.seconds, abs=0.04)
-    assert slides.predicted.share == pytest.approx(steady.predicted.share, abs=0.015)
+    assert slides.predicted.share == pytest.approx(steady.predicted.share, abs=0.01)
     assert slides.predicted.seen == pytest.approx(steady.predicted.seen, abs=0.05)
-    assert slides.predicted[3:] == pytest.approx(steady.predicted[3:], abs=0.2)
+    assert slides.predicted[3:] == pytest.approx(steady.predicted[3:], abs=0.1)
     assert slides.recorded == pytest.approx(steady.recorded, rel=0.01)
     assert compare({"steady": steady, "slides": slides}, "seen").winner is None
 

@@ -10,7 +10,7 @@ from attention_viewer.gui.dialogs.gallery import Gallery
 from attention_viewer.project import read_document
 from attention_viewer.sources import decode_image, encode_png
 from scripts.driver import LEFT, MIDDLE, RIGHT, until
-from tests.media import number_of, numbered, write_video
+from tests.media import number_of, numbered, write_video, writes_rotation
 
 RED, GREY = (20, 12), (120, 24)
 
@@ -57,6 +57,7 @@ def test_a_click_pauses_and_labels_the_frame_on_screen(app, clip):
     assert app.window.transport.timeline.labelled == [on_screen]
 
 
+@writes_rotation
 def test_a_click_lands_on_its_pixel_when_zoomed_on_rotated_video(app, tmp_path):
     upright = np.zeros((160, 96, 3), np.uint8)
     upright[70:74, 40:44] = (0, 255, 0)

@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 
 from attention_viewer import AttentionViewerError, open_source
-from tests.media import SIZE, number_of, numbered, write_video
+from tests.media import SIZE, number_of, numbered, write_video, writes_rotation
 
 
 def assert_seeks_match_reading(source):
@@ -54,6 +54,7 @@ def test_variable_rate_and_late_start(tmp_path, name):
         assert source.index_at(source.times[17] + 0.004) == 17
 
 
+@writes_rotation
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_rotation_metadata(tmp_path, turns):
     stored = [np.ascontiguousarray(np.rot90(numbered(index), -turns)) for index in range(5)]

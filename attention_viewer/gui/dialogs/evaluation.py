@@ -76,7 +76,7 @@ class FitDialog(Dialog):
         self._trace: list[Iteration] = []
         self._stage = label("Reading the media…", "hint")
         self.noise_plot = Plot(
-            "EM", {"score": colour("accent")}, titles=("EM iteration", "Log-likelihood per cell")
+            "EM", {"score": colour("accent")}, titles=("EM iteration", "Log-likelihood")
         )
         self.plot = Plot("Convergence", {"score": colour("warning")}, titles=("Step", "Score"))
         self._plot_title = label("Fitting to gaze", "heading")
@@ -130,6 +130,8 @@ class FitDialog(Dialog):
             self._trace = []
         self._trace.append(iteration)
         self._stage.setText(f"Fitting {iteration.stage}: step {len(self._trace)}. Higher is better.")
+        if len(self._trace) == 1:  # One point draws no line, and the last curve says more than none.
+            return
         plot = self.noise_plot if iteration.stage == "noise levels" else self.plot
         if plot is self.plot:
             self._plot_title.setText(f"Fitting to gaze: {iteration.stage}")
