@@ -75,9 +75,7 @@ class FitDialog(Dialog):
         self.fit: Fit | None = None
         self._trace: list[Iteration] = []
         self._stage = label("Reading the media…", "hint")
-        self.noise_plot = Plot(
-            "EM", {"score": colour("accent")}, titles=("EM iteration", "Log-likelihood")
-        )
+        self.noise_plot = Plot("EM", {"score": colour("accent")}, titles=("EM iteration", "Log-likelihood"))
         self.plot = Plot("Convergence", {"score": colour("warning")}, titles=("Step", "Score"))
         self._plot_title = label("Fitting to gaze", "heading")
         self.changes = TextTable("What changed", ["What changed", "Before", "After"])
