@@ -1,6 +1,7 @@
 """The part of a picture that a window shows, at the size at which it is shown, and the ways to draw on it."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ Box = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
 _FONT = cv2.FontFace("sans")
+_FONT_LOCK = threading.Lock()
+"""The font holds its current size, so two threads would draw each other's letters."""
 _WEIGHT = 500
 _BITS = 3
 _INK = (14, 16, 22)
@@ -116,11 +119,13 @@ class Surface:
             cv2.circle(self.pixels, (x, y), reach, (*ink, 255), weight, cv2.LINE_AA, _BITS)
 
     def text_width(self, words: str, size: float = 12) -> int:
-        return cv2.getTextSize((0, 0), words, (0, 0), _FONT, self.scaled(size), _WEIGHT)[2]
+        with _FONT_LOCK:
+            return cv2.getTextSize((0, 0), words, (0, 0), _FONT, self.scaled(size), _WEIGHT)[2]
 
     def text(self, words: str, x: float, middle: float, colour: Colour, size: float = 12) -> None:
         origin = round(x), round(middle + 0.37 * self.scaled(size))
-        cv2.putText(self.pixels, words, origin, (*colour, 255), _FONT, self.scaled(size), _WEIGHT)
+        with _FONT_LOCK:
+            cv2.putText(self.pixels, words, origin, (*colour, 255), _FONT, self.scaled(size), _WEIGHT)
 
     def plate(self, x: float, y: float, width: int) -> tuple[int, int]:
         """Darken a strip for one line of text, kept inside the output. Returns its left and its middle."""
