@@ -1,6 +1,5 @@
-"""The model's settings: their ranges and meanings, the fitted defaults, and the settings file."""
+"""The model's settings: their ranges and meanings, and the fitted defaults."""
 
-import json
 import math
 import os
 from collections.abc import Iterable
@@ -11,17 +10,16 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
 import msgspec
 
 from attention_viewer.errors import AttentionViewerError, WrongCall
-from attention_viewer.files import PathLike, read_bytes, replacing
+from attention_viewer.files import PathLike
 from attention_viewer.presets import PRESETS
 from attention_viewer.saliency import DEFAULT, FRONT_ENDS, front_end_for
 from attention_viewer.saliency.custom import FunctionName, MapFunction
 from attention_viewer.saliency.front_end import FrontEnd
+from attention_viewer.settings_file import read_settings, write_settings
 from attention_viewer.units import TICK
 
 FieldName = Literal["exact", "mean-field", "independent", "off"]
 
-_VERSION = 2
-_FILE_LIMIT = 1_000_000
 _FITTED = float("nan")  # Known by identity, so that a caller's own NaN is still refused.
 
 
@@ -319,20 +317,19 @@ class Settings(
     def save(self, path: PathLike) -> None:
         """Write every setting as JSON. A model file is named by its whole path."""
         saved = self.moved(os.path.abspath(file)) if (file := self.front_end.file) else self  # noqa: PTH100
-        document = {"version": _VERSION, "settings": msgspec.structs.asdict(saved)}
-        with replacing(path) as temporary:
-            temporary.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        write_settings(path, msgspec.structs.asdict(saved))
 
     @classmethod
     def load(cls, path: PathLike) -> "Settings":
         """Read a settings file. A model file's relative path counts from that file's folder."""
-        version, values = _read(path)
+        version, values = read_settings(path)
         try:
             # The front end comes first, because it supplies whatever the file leaves out.
             start = cls(saliency=values.pop("saliency"))
             if file := start.front_end.file:
                 start = start.moved(os.path.abspath(Path(path).parent / file))  # noqa: PTH100
-            return start.replace(**values).upgraded() if version == 1 else start.replace(**values)
+            stored = start.replace(**values)
+            return stored.upgraded() if version == 1 else stored
         except AttentionViewerError as error:
             raise AttentionViewerError(f"{path}: {error}") from error
 
@@ -438,24 +435,6 @@ def _checked(name: str, value: Any) -> Any:
     raise AttentionViewerError(f"The setting {name} must be {expected}, not {value!r:.40}.")
 
 
-def _read(path: PathLike) -> tuple[int, dict[str, Any]]:
-    try:
-        document = json.loads(read_bytes(path, _FILE_LIMIT))
-    except (ValueError, RecursionError) as error:
-        raise AttentionViewerError(f"{path} is not a settings file: {error}.") from error
-    match document:
-        case {"version": int(version)} if version > _VERSION:
-            raise AttentionViewerError(
-                f"{path} has format version {version}, and this release reads up to {_VERSION}. "
-                "Update Attention Viewer to open it."
-            )
-        case {"version": int(version), "settings": {"saliency": _} as values}:
-            return version, dict(values)
-    raise AttentionViewerError(
-        f'{path} is not a settings file: it needs a whole "version", and "settings" with a "saliency".'
-    )
-
-
 @cache
 def _fitted(path: Path) -> dict[str, Any]:
-    return _read(path)[1]
+    return read_settings(path)[1]

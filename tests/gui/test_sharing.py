@@ -117,7 +117,6 @@ def test_exports_show_what_the_window_shows(drawn, tmp_path, answers):
     drawn.workspace.change_style(layers=frozenset({"spotlight", "areas"}))
     drawn.playback.configure(span=(0, 10))
     until(lambda: drawn.playback.scene.areas and drawn.playback.scene.areas[0].area.name == "<b>Logo")
-    drawn.settled()
     expected = render(drawn.playback.scene, drawn.session.style)
     answers += [tmp_path / name for name in ("a.png", "a.mp4", "a.gif", "a.html", "")]
     for title in (
