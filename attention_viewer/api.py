@@ -25,6 +25,7 @@ from attention_viewer.render.scene import TRAIL_VIEWERS, Scene
 from attention_viewer.render.style import ATTENTION_LAYERS, Style, checked_style
 from attention_viewer.render.surface import View
 from attention_viewer.saliency.custom import MapFunction
+from attention_viewer.saliency.front_end import StillKind, checked_kind
 from attention_viewer.settings import Settings, checked_settings
 from attention_viewer.sources import Frame, Source, open_source
 
@@ -100,6 +101,7 @@ def measure_areas(
     *,
     start: float | None = None,
     end: float | None = None,
+    kind: StillKind = "auto",
     settings: Settings | None = None,
     front_end: MapFunction | None = None,
     classifier: RegionClassifier | None = None,
@@ -114,6 +116,7 @@ def measure_areas(
         areas: Areas with different names, in the source's pixels.
         start: Seconds into a clip at which viewing starts.
         end: Seconds into a clip at which it ends.
+        kind: "photo" or "design" says what a still is.
         settings: The model's settings.
         front_end: Your own saliency function, as for `AttentionModel`.
         classifier: Draws attention to its regions as strongly as `settings.top_down` says.
@@ -148,7 +151,14 @@ def measure_areas(
         if opened.is_live and (span[0] or span[1] == math.inf):
             raise AttentionViewerError(f"{opened.name} is live: it needs an end, and no start.")
         tables = {} if gaze is None else {opened.ref(0).stimulus: _stored(gaze)}
-        inputs = Inputs(settings, classifier, show_regions=False, common_areas=areas, gaze=tables)
+        inputs = Inputs(
+            settings,
+            classifier,
+            show_regions=False,
+            common_areas=areas,
+            gaze=tables,
+            common_kind=checked_kind(kind),
+        )
         if opened.is_live:
             summary = summarise(opened, inputs, seed=seed, progress=progress, seconds=span[1])
         else:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -14,7 +14,8 @@ from attention_viewer.files import PathLike
 from attention_viewer.presets import PRESETS
 from attention_viewer.saliency import DEFAULT, FRONT_ENDS, front_end_for
 from attention_viewer.saliency.custom import FunctionName, MapFunction
-from attention_viewer.saliency.front_end import FrontEnd
+from attention_viewer.saliency.front_end import FrontEnd, Options
+from attention_viewer.saliency.learned.terms import Adaptation
 from attention_viewer.settings_file import read_settings, write_settings
 from attention_viewer.units import TICK
 
@@ -87,6 +88,9 @@ class Settings(
     centre_bias: Annotated[
         float, Control("Model", "Centre bias", "How strongly viewers favour the middle of the picture.", 0, 5)
     ] = _FITTED
+    centre_height: Annotated[
+        float, Control("Model", "Centre's height", "How far above the middle viewers favour.", 0, 0.25)
+    ] = _FITTED
     decision_noise: Annotated[
         float,
         Control(
@@ -106,6 +110,10 @@ class Settings(
     orientation_weight: Annotated[float, _weight("Orientation", "an edge at an odd angle")] = _FITTED
     flicker_weight: Annotated[float, _weight("Flicker", "a change in brightness")] = _FITTED
     motion_weight: Annotated[float, _weight("Motion", "movement against the background")] = _FITTED
+    channel_power: Annotated[
+        float,
+        Control(CHANNEL_GROUP, "Competition", "Lower lets weaker contrasts count too. Itti has 1.", 0.3, 1),
+    ] = _FITTED
 
     field: Annotated[
         FieldName,
@@ -185,6 +193,16 @@ class Settings(
         float, Control("Saccades", "Reversal", "How much a saccade turns straight back.", -2, 2)
     ] = _FITTED
 
+    foresight: Annotated[
+        float,
+        Control("Saccades", "Foresight", "How much things that move towards the middle are preferred.", 0, 3),
+    ] = _FITTED
+    isolation: Annotated[
+        float,
+        Control(
+            "Saccades", "Standing alone", "How much a lone thing is preferred to one among many.", 0, 1.5
+        ),
+    ] = _FITTED
     refixation: Annotated[
         float, Control("Saccades", "Small steps", "How much more the very nearest places weigh.", 0, 20)
     ] = _FITTED
@@ -254,6 +272,11 @@ class Settings(
         _FITTED
     )
 
+    adaptation: Annotated[
+        Adaptation | None,
+        Control("Model", "Learned from your gaze", "A last layer for the learned networks, from `fit`."),
+    ] = None
+
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:
             value = getattr(self, name)
@@ -314,10 +337,20 @@ class Settings(
         """How much each of the front end's weighted channels counts."""
         return {channel: getattr(self, WEIGHTS[channel]) for channel in self.front_end.weighted_channels}
 
+    @property
+    def front_end_options(self) -> Options:
+        return Options(
+            self.channel_weights, self.channel_power, self.field == "exact", adaptation=self.adaptation
+        )
+
+    def as_plain(self) -> dict[str, Any]:
+        """Every setting, in the types that JSON has."""
+        return msgspec.structs.asdict(self) | {"adaptation": msgspec.to_builtins(self.adaptation)}
+
     def save(self, path: PathLike) -> None:
         """Write every setting as JSON. A model file is named by its whole path."""
         saved = self.moved(os.path.abspath(file)) if (file := self.front_end.file) else self  # noqa: PTH100
-        write_settings(path, msgspec.structs.asdict(saved))
+        write_settings(path, saved.as_plain())
 
     @classmethod
     def load(cls, path: PathLike) -> "Settings":
@@ -339,7 +372,7 @@ _HINTS = {name: get_args(hint) for name, hint in get_type_hints(Settings, includ
 CONTROLS: dict[str, Control] = {name: control for name, (_, control) in _HINTS.items()}
 """Every setting's label, tooltip and range, in the order for a panel."""
 CHOICES: dict[str, tuple[str, ...]] = {
-    name: get_args(kind) for name, (kind, _) in _HINTS.items() if get_args(kind)
+    name: get_args(kind) for name, (kind, _) in _HINTS.items() if get_origin(kind) is Literal
 }
 """The allowed values of the settings that are words."""
 FITTED_NAMES = tuple(field.name for field in msgspec.structs.fields(Settings) if field.default is _FITTED)
@@ -417,6 +450,13 @@ def _checked(name: str, value: Any) -> Any:
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         front_end = front_end_for(value)
         return front_end.name if front_end in FRONT_ENDS.values() else value
+    if name == "adaptation":
+        try:
+            return value if isinstance(value, Adaptation | None) else msgspec.convert(value, Adaptation)
+        except msgspec.ValidationError as error:
+            raise AttentionViewerError(
+                f"The setting adaptation is not one that `fit` wrote: {error}."
+            ) from error
     if getattr(value, "shape", None) == ():  # A NumPy scalar.
         value = value.item()
     if name in CHOICES:

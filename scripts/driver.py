@@ -84,6 +84,8 @@ class Driver:
             shown, playback = self.canvas.on_screen, self.playback
             if not (shown and shown.scene.attention and shown.delivery.source is playback.source):
                 return False
+            if shown.scene.is_provisional:
+                return False
             return playback.playing or (
                 shown is playback.picture and shown.scene.frame.index == playback.index
             )

@@ -17,9 +17,10 @@ from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import Array, size_of
 from attention_viewer.attention.observer import Observer
 from attention_viewer.evaluation import metrics, unfitted
-from attention_viewer.evaluation.fitting import folds, recorded
+from attention_viewer.evaluation.fitting import recorded
 from attention_viewer.evaluation.scores import Estimate, markdown_table
 from attention_viewer.evaluation.stages import Stages
+from attention_viewer.evaluation.stimuli import folds
 from attention_viewer.evaluation.traces import SaliencyTrace
 from attention_viewer.gaze import read_study
 from attention_viewer.parallel import no_progress

@@ -80,7 +80,9 @@ def main() -> None:
         return
     stimuli = by_footage(each for data in arguments.data for each in in_split(read_study(data), "train"))
     stimuli = list(map(with_saccade_times, stimuli))
-    fitted = evaluation.fit(stimuli, evaluation.unfitted(Settings(saliency=arguments.saliency)))
+    fitted = evaluation.fit(
+        stimuli, evaluation.unfitted(Settings(saliency=arguments.saliency)), only="viewers"
+    )
     (fitted.rejected or fitted.settings).save(arguments.out)  # Neutral settings are no alternative.
     print(fitted.to_markdown())
 

@@ -3,8 +3,11 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
+
+from tests.attention import scenes
 
 SIZE = (160, 96)
 
@@ -59,3 +62,15 @@ def write_gaze(path, subjects="abc", scale=1):
             rows += [f"{subject},{frame},{x:.1f},{y:.1f}" for frame in range(start, start + 9)]
     path.write_text("\n".join(rows))
     return path
+
+
+def write_study(folder, count=6):
+    """Pictures of a word and a disc, and fixations, with no durations, of people who look at the disc."""
+    random, rows = np.random.default_rng(0), ["image,subject,order,x,y,duration_ms"]
+    for number in range(count):
+        disc, word = (scenes.SLOTS[slot] for slot in ((6 * number + 1) % 35, (6 * number + 18) % 35))
+        cv2.imwrite(str(folder / f"{number}.png"), scenes.word_and_disc(disc, word)[..., ::-1])
+        points = random.normal(disc, 14, (24, 2))
+        rows += [f"{number}.png,s{n // 6},{n % 6},{x:.1f},{y:.1f}," for n, (x, y) in enumerate(points)]
+    (folder / "fixations.csv").write_text("\n".join(rows))
+    return folder

@@ -71,7 +71,7 @@ class FlowCheck:
             self._evidence = 0.6 * self._evidence + cv2.GaussianBlur(sums, (21, 21), 4)
             # This is the slope of the actual change over the expected one. Noise lowers it a little.
             slope = np.divide(*cv2.split(self._evidence + np.float32(1e-5)))
-            self._trust = cv2.merge([np.clip(2 * slope - 0.7, 0, 1)] * 2)
+            self._trust = cv2.merge([np.clip(2.5 * slope - 1.3, 0, 1)] * 2)
             self._earlier, self._waited, self._travelled[:] = saliency.scene, 0.0, 0
         return velocity * self._trust
 

@@ -80,6 +80,10 @@ class RandomField:
             each.astype(np.float32) for each in dynamics(coupled, settings.temporal_noise, spatial)
         )
 
+    def doubt(self) -> None:
+        """Count the mean as one noisy map, so that the next ones soon outweigh it."""
+        self._variance = np.maximum(self._variance, np.float32(self._noise))
+
     def advance(self, observed: Array | None, shift: Array | None = None) -> None:
         """One tick. `shift` is how far each cell's content has moved, (h, w, 2)."""
         if self._kind == "off":

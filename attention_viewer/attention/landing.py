@@ -8,14 +8,14 @@ import numpy as np
 from attention_viewer.arrays import Array
 from attention_viewer.attention.movement import OLDEST, REMEMBERED, TURNS, Kernels, Landing, Transition
 
-UNKNOWN = -1000
+NOWHERE = -1000
 """The row and column of a fixation that a viewer has not made: too far away to count."""
 _HALF = np.float32((TURNS - 1) / 2)
 
 
 def landing_density(step: Transition, fixations: Array, age: int) -> Array:
     """Where one viewer's next saccade would land, (h, w). `fixations` are its cells, the present one last."""
-    earlier = np.full((1, REMEMBERED, 2), UNKNOWN, np.int16)
+    earlier = np.full((1, REMEMBERED, 2), NOWHERE, np.int16)
     remembered = fixations[-2::-1][:REMEMBERED]
     earlier[0, : len(remembered)] = remembered
     places = np.indices(step.goal.shape, np.int16).reshape(2, -1).T[None].copy()
@@ -33,7 +33,7 @@ class Proposal(NamedTuple):
     columns: Array
     """Each cell's nearest node."""
     ring: Array
-    """From node to node."""
+    """From node to node. The last row is for a saccade that ignores the ring."""
     masses: Array
     """The goal's mass around each node."""
     running: Array
@@ -44,7 +44,7 @@ class Proposal(NamedTuple):
 
 def proposal_for(kernels: Kernels, goal: Array) -> Proposal:
     rows, columns = kernels.row_nodes * kernels.column_tents.shape[1], kernels.column_nodes
-    return Proposal(rows, columns, kernels.active, *_by_node(goal, rows, columns, len(kernels.active)))
+    return Proposal(rows, columns, kernels.proposing, *_by_node(goal, rows, columns, len(kernels.active)))
 
 
 @numba.njit(nogil=True, cache=True)
@@ -75,8 +75,8 @@ def _landing_weight(
         steps[down, across, 0] * (np.float32(1) + steps[down, across, 3] * landing.corrections[age]),
         np.float32(1),
     )
-    if earlier[0, 0] == UNKNOWN:
-        return weight
+    if earlier[0, 0] == NOWHERE:
+        return 1.0 if landing.starts_freely else weight
     last_down, last_across = middle_row + row - earlier[0, 0], middle_column + column - earlier[0, 1]
     cosine = (
         steps[down, across, 1] * steps[last_down, last_across, 1]
@@ -88,7 +88,9 @@ def _landing_weight(
             (to_row - earlier[number, 0]) ** 2 + (to_column - earlier[number, 1]) ** 2, len(memory) - 1
         )
         weight *= np.float32(1) - landing.fading[number] * memory[square, 0]
-        pull += landing.fading[number] * memory[square, 1]
+        # Nobody chose the place where their eyes were at the onset, so it draws no one back.
+        is_chosen = (number < REMEMBERED - 1) & (earlier[min(number + 1, REMEMBERED - 1), 0] != NOWHERE)
+        pull += landing.fading[number] * memory[square, 1] * np.float32(is_chosen)
     return weight * pull
 
 
@@ -104,6 +106,13 @@ def _candidate(proposal: Proposal, sums: Array, draw: float, fine: float) -> tup
     for half in (16, 8, 4, 2, 1):
         place += half * (proposal.running[node, place + half - 1] <= wanted)
     return node, proposal.cells[node, place, 0], proposal.cells[node, place, 1]
+
+
+@numba.njit(nogil=True, cache=True, inline="always")
+def _start(proposal: Proposal, landing: Landing, row: int, column: int, earlier: Array) -> int:
+    """The ring's row for a saccade from this cell."""
+    is_free = landing.starts_freely and earlier[0, 0] == NOWHERE
+    return len(proposal.ring) - 1 if is_free else proposal.rows[row] + proposal.columns[column]
 
 
 @numba.njit(nogil=True, cache=True, inline="always")
@@ -128,7 +137,7 @@ def land(
     for number in range(len(jumping)):
         viewer, age = jumping[number, 0], jumping[number, 1]
         column, row, earlier = int(points[viewer, 0]), int(points[viewer, 1]), memories[viewer]
-        start, total = proposal.rows[row] + proposal.columns[column], np.float32(0)
+        start, total = _start(proposal, landing, row, column, earlier), np.float32(0)
         if not is_summed[start]:
             is_summed[start] = True
             _node_sums(proposal, start, sums[start])
@@ -149,11 +158,13 @@ def land(
 
 
 @numba.njit(nogil=True, cache=True)
-def draw_candidates(proposal: Proposal, starts: Array, draws: Array, places: Array) -> Array:
+def draw_candidates(
+    proposal: Proposal, landing: Landing, starts: Array, earlier: Array, draws: Array, places: Array
+) -> Array:
     """Fill in all but each saccade's first place, which is the true one. Returns the ring's value at each."""
-    ring, sums = np.empty(places.shape[:2], np.float32), np.empty(len(proposal.ring), np.float32)
+    ring, sums = np.empty(places.shape[:2], np.float32), np.empty(len(proposal.masses), np.float32)
     for number in range(len(starts)):
-        start = proposal.rows[starts[number, 0]] + proposal.columns[starts[number, 1]]
+        start = _start(proposal, landing, starts[number, 0], starts[number, 1], earlier[number])
         _node_sums(proposal, start, sums)
         for each in range(places.shape[1]):
             place = places[number, each]

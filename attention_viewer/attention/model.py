@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, size_of
+from attention_viewer.attention.detail import Detail
 from attention_viewer.attention.observer import Evidence, Observation, Observer
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.attention.sampler import ParticleSampler
@@ -13,6 +14,7 @@ from attention_viewer.attention.state import AttentionState
 from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.saliency import FRONT_ENDS
 from attention_viewer.saliency.custom import MapFunction
+from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import Settings, checked_settings
 from attention_viewer.units import TICK
 
@@ -67,18 +69,20 @@ class AttentionModel:
             return
         old, settings = self._settings, checked_settings(settings, self._function)
         if settings.saliency != old.saliency:
-            Observer(settings)  # A model file that cannot be run must leave this model as it was.
-        self._settings = settings
-        if settings.saliency != old.saliency:
-            self.reset()
+            self._start(settings)
         elif settings != old:
+            self._settings = settings
             self._observer.configure(settings)
             if self._state:
                 self._state.configure(settings)
 
     def reset(self) -> None:
         """Forget earlier frames."""
-        self._observer = Observer(self._settings)
+        self._start(self._settings)
+
+    def _start(self, settings: Settings) -> None:
+        # The observer comes first: a model file that cannot be run must leave this model as it was.
+        self._observer, self._settings = Observer(settings), settings
         self._sampler = ParticleSampler(np.random.default_rng(self._seed))
         self._state: AttentionState | None = None
 
@@ -122,37 +126,54 @@ class AttentionModel:
 
     @public
     def still(
-        self, image: Image, top_down: Array | None = None, *, seconds: float | None = None
+        self,
+        image: Image,
+        top_down: Array | None = None,
+        *,
+        seconds: float | None = None,
+        kind: StillKind = "auto",
+        quick: bool = False,
     ) -> AttentionResult:
-        """The result for a photo, with the density averaged over its viewing.
+        """The result for a photo or a design, with the density averaged over its viewing.
 
-        That lasts `seconds`, up to 10. The default is the setting `viewing_time`, which starts at 3.
+        Args:
+            seconds: How long it is viewed, up to 10. The default is the setting `viewing_time`, at first 3.
+            kind: "photo" or "design" overrules the learned front end's own judgement.
+            quick: Use the small network, which is less accurate, and the coarser grid of video.
         """
         settings = self._settings if seconds is None else self._settings.replace(viewing_time=seconds)
-        return next(self._view(image, top_down, settings, settings.viewing_ticks))
+        observation = Observer(settings).see_still(image, kind, quick)
+        return next(self._view(observation, top_down, settings, settings.viewing_ticks))
 
-    def viewing(self, image: Image, top_down: Array | None = None) -> Iterator[AttentionResult]:
-        """A photo's result at each tick, with the density averaged so far. The last equals `still`."""
-        return self._view(image, top_down, self._settings, first_tick=1)
+    def viewing(
+        self, image: Image, top_down: Array | None = None, *, kind: StillKind = "auto", quick: bool = False
+    ) -> Iterator[AttentionResult]:
+        """A still's result at each tick, with the density averaged so far. The last equals `still`."""
+        observation = Observer(self._settings).see_still(image, kind, quick)
+        return self._view(observation, top_down, self._settings, first_tick=1)
 
     def _view(
-        self, image: Image, top_down: Array | None, settings: Settings, first_tick: int
+        self, observation: Observation, top_down: Array | None, settings: Settings, first_tick: int
     ) -> Iterator[AttentionResult]:
         sampler, count = ParticleSampler(np.random.default_rng(self._seed)), settings.viewing_ticks
-        observation, top_down = Observer(settings).see(image, 0.0), _checked_top_down(top_down)
+        top_down, detail = (
+            _checked_top_down(top_down),
+            observation.saliency.fine and Detail(observation.saliency),
+        )
         state = AttentionState(settings, observation.saliency, top_down, sampler, is_photo=True)
         paths = np.empty((count, settings.particles, 2), np.float32)
         active = np.empty((count, settings.particles), np.bool_)
         for ticks, mean in enumerate(state.viewing(), start=1):
             paths[ticks - 1], active[ticks - 1] = _viewers(observation, sampler)
             if ticks >= first_tick:
-                yield replace(
+                result = replace(
                     _result(observation, state, top_down),
                     density=mean,
                     scanpaths=paths[:ticks],
                     scanpath_active=active[:ticks],
                     is_whole_viewing=ticks == count,
                 )
+                yield detail.refined(result) if detail else result
 
 
 def warm_up() -> None:

@@ -36,6 +36,8 @@ _CORRECTION_WIDTH = 0.017
 _YOUNG = 0.1
 _BRISK = 0.25
 """A speed of pursuit, in cells a tick, that needs half as many catch-up saccades as the fastest."""
+_EVENT = 1.0
+"""A place must lose this much, in natural logs, before it counts as an event and not as noise."""
 _FIRST_GLANCE = 0.3
 """The seconds for which an onset draws saccades to the middle."""
 _TYPICAL_AGE = 5
@@ -56,6 +58,8 @@ class Landing(NamedTuple):
     """(squared distances, 2) from an earlier fixation: the inhibition, and the pull back."""
     fading: Array
     """How much each earlier fixation counts, newest first."""
+    starts_freely: bool
+    """Whether a viewer's first saccade after an onset ignores the ring. Nobody chose where it starts."""
 
 
 def landing_for(shape: tuple[int, ...], settings: Settings) -> Landing:
@@ -85,7 +89,10 @@ def landing_for(shape: tuple[int, ...], settings: Settings) -> Landing:
         np.column_stack(memory),
         settings.memory ** np.arange(REMEMBERED),
     )
-    return Landing(*(np.where(np.abs(table) < 1e-20, 0, table).astype(np.float32) for table in tables))
+    steps, corrections, turns, pulls, fading = (
+        np.where(np.abs(table) < 1e-20, 0, table).astype(np.float32) for table in tables
+    )
+    return Landing(steps, corrections, turns, pulls, fading, not settings.chained_jumps)
 
 
 def age_odds(settings: Settings) -> Array:
@@ -105,17 +112,23 @@ def urge(settings: Settings, lure: Array, news: Array, speed: Array, since_onset
     """The log of the factor by which the picture raises those odds. `lure` is log R."""
     haste = settings.onset_haste * _onset(settings, since_onset)
     chase = settings.catch_up * speed / (speed + _BRISK)
-    return settings.pull * lure - settings.alertness * np.minimum(news, 0) + chase + haste
+    return settings.pull * lure - settings.alertness * np.minimum(news + _EVENT, 0) + chase + haste
 
 
 def aim(
-    settings: Settings, log_target: Array, news: Array, eccentricity: Array, since_onset: Array | float
+    settings: Settings,
+    log_target: Array,
+    news: Array,
+    crowding: Array,
+    eccentricity: Array,
+    since_onset: Array | float,
 ) -> Array:
     """The log of what saccades aim at. At an onset they favour the strongest places and the middle."""
     centring = settings.onset_centre * math.e ** (-since_onset / _FIRST_GLANCE)
     return (
         (1 + settings.onset_focus * _onset(settings, since_onset)) * log_target
         + settings.novelty * news
+        - settings.isolation * crowding
         - centring * eccentricity
     )
 
@@ -171,13 +184,15 @@ class Kernels:
         reach = min(math.ceil((settings.passive_radius + 2.5 * settings.passive_width) * CELLS), DRIFT_REACH)
         passive = _ring(_offsets((reach + 1, reach + 1))[0], settings.passive_radius, settings.passive_width)
         self.passive = (passive / passive.sum()).astype(np.float32)
-        self.drifts = bool(self.passive.max() < 0.99)
+        self.drifts = bool(self.passive.max() < 0.95)
         """False where the ring moves too little to be worth a convolution."""
         self.row_tents, self.column_tents = _tents(shape[0]), _tents(shape[1])
         self.row_nodes, self.column_nodes = self.row_tents.argmax(axis=1), self.column_tents.argmax(axis=1)
         """Each cell's nearest node."""
         self.active = self._between_nodes(shape)
         """The active kernel's value from node to node."""
+        self.proposing = np.vstack([self.active, np.ones_like(self.active[0])])
+        """The same, with a last row for a saccade that ignores the ring."""
         self.memory_blurs = [
             (_gaussian(shape[0], width) * np.float32(strength), _gaussian(shape[1], width))
             for strength, width in _memory_terms(settings)
@@ -239,11 +254,20 @@ class Transition:
         self.speed = np.zeros_like(target) if pursuit is None else length(*cv2.split(pursuit))
         self.nearby = kernels.drift(target)
         """K₀ * p."""
-        self.lure = np.log(kernels.jump(target) / self.nearby)
+        self.crowding = np.log(kernels.jump(target))
+        """log(K₁ * p). The ring alone would trap viewers where many things lie close together."""
+        self.lure = self.crowding - np.log(self.nearby)
         self.urge = np.exp(
             np.minimum(urge(settings, self.lure, self.news, self.speed, since_onset), 30), dtype=np.float32
         )
-        aims = aim(settings, np.log(target), self.news, squared_eccentricity(target.shape), since_onset)
+        aims = aim(
+            settings,
+            np.log(target),
+            self.news,
+            self.crowding,
+            squared_eccentricity(target.shape),
+            since_onset,
+        )
         self.goal = np.exp(np.maximum(aims - aims.max(), -40))
         """What saccades aim at."""
         self.odds_of_staying_active = (1 - settings.to_passive) / settings.to_passive

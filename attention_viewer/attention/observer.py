@@ -11,12 +11,13 @@ from attention_viewer.arrays import Array, Image, Size, checked_image, resized, 
 from attention_viewer.attention.changes import ChangeMeter, CutDetector, FlowCheck
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.saliency.flow import BASELINE, SMALLEST_SIDE, OpticalFlow
-from attention_viewer.saliency.front_end import SaliencyMap
+from attention_viewer.saliency.front_end import SaliencyMap, StillKind, checked_kind
 from attention_viewer.settings import Settings
 from attention_viewer.units import LONGEST_GAP, TICK, TICK_PHASE, grid_for
 
 _MOST_TICKS = 15
 _SAME_TIME = 1e-4
+_NEARLY_STILL = 0.8
 _WORKING_SIDE = 320
 """Front ends need no more pixels than this along the longer side."""
 
@@ -31,7 +32,7 @@ class Evidence(NamedTuple):
     is_cut: bool = False
     is_sudden: bool = False
     is_static: bool = False
-    """Whether nothing has moved for a while, so that the shot is viewed as a photo is."""
+    """Whether so little has moved for a while that the shot is viewed as a still is."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Observer:
 
     def configure(self, settings: Settings) -> None:
         """Take new settings for the same front end."""
-        self._saliency.weights = settings.channel_weights
+        self._saliency.options = settings.front_end_options
 
     def see(self, image: Image, time: float) -> Observation:
         image, time = checked_image(image), _checked_time(time)
@@ -90,6 +91,13 @@ class Observer:
             )
         self._last, self._time, self._checked_at, self._cut_time = (observation, small), time, time, None
         return observation
+
+    def see_still(self, image: Image, kind: StillKind = "auto", quick: bool = False) -> Observation:
+        options = self._saliency.options._replace(kind=checked_kind(kind), quick=quick)
+        if self.front_end.still is None:
+            return self.see(image, 0.0)
+        size = size_of(image := checked_image(image))
+        return Observation(size, self.front_end.still(image, grid_for(size), options), fresh=True)
 
     def skip(self, image: Image, time: float) -> None:
         """Look only for a cut in this frame. The next observation reports it."""
@@ -120,6 +128,8 @@ class Observer:
             shift, self._check = None, FlowCheck(saliency.scene)
         else:
             shift = self._check(saliency, velocity, elapsed, self.front_end.for_display) * np.float32(TICK)
+        # People read a slide or an end card as a still, even if a little in it moves.
+        is_static |= saliency.kind == "design" and change.stillness > _NEARLY_STILL
         return Evidence(saliency._replace(velocity=None), shift, False, change.is_sudden, is_static)
 
     def _ticks(self, evidence: Evidence, elapsed: float) -> tuple[Evidence, ...]:

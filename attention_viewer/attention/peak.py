@@ -35,7 +35,7 @@ def peak_probability(means: Array) -> Array:
 def target_density(filtered: Array, top_down: Array | None, settings: Settings) -> Array:
     """Where the next look would go if eyes had no inertia: the peak probability with both biases."""
     means = filtered / np.float32(settings.decision_noise)
-    means -= np.float32(settings.centre_bias) * squared_eccentricity(filtered.shape)
+    means -= np.float32(settings.centre_bias) * squared_eccentricity(filtered.shape, settings.centre_height)
     if top_down is not None and settings.top_down > 0:
         # At full strength the dullest taught cell leads the best other one, whatever the picture.
         gain = settings.top_down * (_TOP_DOWN_LEAD + settings.top_down * float(np.ptp(means)))
@@ -44,10 +44,10 @@ def target_density(filtered: Array, top_down: Array | None, settings: Settings) 
 
 
 @lru_cache(maxsize=16)
-def squared_eccentricity(shape: tuple[int, ...]) -> Array:
-    """0 in the middle of the frame and 1 in the middle of each edge."""
+def squared_eccentricity(shape: tuple[int, ...], height: float = 0.0) -> Array:
+    """0 in the middle of the frame and 1 in the middle of each edge, moved up by `height` of the frame."""
     y, x = ((2 * np.arange(length) + 1) / length - 1 for length in shape)
-    return np.add.outer(y**2, x**2).astype(np.float32)
+    return np.add.outer((y + 2 * height) ** 2, x**2).astype(np.float32)
 
 
 @cache

@@ -16,6 +16,7 @@ from attention_viewer.attention.movement import Kernels, Transition
 _AGES = 15
 """Fixations are told apart up to this many ticks."""
 _MEMORY_TICKS = 3
+_ONSET_TICKS = 24
 
 
 class Population:
@@ -35,8 +36,10 @@ class Population:
         return self._mass[0]
 
     def forget(self) -> None:
-        self._visited = np.zeros_like(self.density)
-        """How often a viewer has lately fixated each cell, on average."""
+        self._visited = np.zeros((2, *self.density.shape), np.float32)
+        """How often a viewer has lately fixated each cell, on average: at all, and by choice."""
+        self._unmoved = self.density
+        """Those whose eyes are still where the onset found them."""
         self._recall, self._ticks = np.ones_like(self.density), 0
 
     def advance(self, step: Transition) -> None:
@@ -54,16 +57,27 @@ class Population:
         if self._ticks % _MEMORY_TICKS == 0 and (settings.inhibition or settings.return_pull):
             self._recall = self._recalled(kernels)
         goal = step.goal * self._recall
-        self._mass[0] += goal * kernels.jump(leaving / kernels.jump(goal))
+        self.leaving_share, chosen = float(leaving.sum()), leaving
+        if self._ticks < _ONSET_TICKS:
+            first = np.minimum(self._unmoved / (self.density + np.float32(1e-20)), 1) * leaving
+            self._unmoved, chosen = np.maximum(self._unmoved - first, 0), leaving - first
+        if kernels.landing.starts_freely and chosen is not leaving:
+            self._mass[0] += step.goal * (first.sum() / step.goal.sum())
+        self._mass[0] += goal * kernels.jump(
+            (chosen if kernels.landing.starts_freely else leaving) / kernels.jump(goal)
+        )
         self.density = self._mass.sum(axis=0)
-        self.leaving_share = float(leaving.sum())
         self._visited *= 1 - self.leaving_share * (1 - settings.memory)
-        self._visited += leaving
+        self._visited[0] += leaving
+        self._visited[1] += chosen
         self._ticks += 1
 
     def _recalled(self, kernels: Kernels) -> Array:
         """The mean factor that memory puts on each landing place."""
-        inhibition, pull = (rows @ self._visited @ columns for rows, columns in kernels.memory_blurs)
+        inhibition, pull = (
+            rows @ visited @ columns
+            for visited, (rows, columns) in zip(self._visited, kernels.memory_blurs, strict=True)
+        )
         return cv2.exp(-inhibition) * (1 + pull)
 
 

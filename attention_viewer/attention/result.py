@@ -75,6 +75,11 @@ class AttentionResult:
         return self.observation.cut_time is not None
 
     @property
+    def kind(self) -> str | None:
+        """What the learned front end took a still for: "photo" or "design". Otherwise None."""
+        return None if self.scanpaths is None else self.observation.saliency.kind
+
+    @property
     def active_share(self) -> float:
         return np.count_nonzero(self.active) / len(self.active)
 

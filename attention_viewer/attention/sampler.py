@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from attention_viewer.arrays import Array, Size
-from attention_viewer.attention.landing import UNKNOWN, land, proposal_for
+from attention_viewer.attention.landing import NOWHERE, land, proposal_for
 from attention_viewer.attention.movement import OLDEST, REMEMBERED, Transition
 from attention_viewer.units import CELLS, TICK
 
@@ -62,7 +62,7 @@ class ParticleSampler:
         self._variety = np.nan
 
     def forget(self) -> None:
-        self._viewers.earlier[:] = UNKNOWN
+        self._viewers.earlier[:] = NOWHERE
 
     def advance(self, step: Transition) -> None:
         kernels, settings, viewers = step.kernels, step.kernels.settings, self._viewers
@@ -106,7 +106,7 @@ class ParticleSampler:
             states.astype(np.int16),
             np.zeros(count, np.bool_),
             random.standard_normal(count, np.float32),
-            np.full((count, REMEMBERED, 2), UNKNOWN, np.int16),
+            np.full((count, REMEMBERED, 2), NOWHERE, np.int16),
         )
 
 

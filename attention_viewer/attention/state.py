@@ -86,6 +86,8 @@ class AttentionState:
         saliency, self._is_static, self._top_down = evidence.saliency, evidence.is_static, top_down
         if saliency and (evidence.is_cut or (evidence.is_sudden and self.settings.field == "exact")):
             self._field = RandomField(saliency.scene, self.settings)
+            if self.settings.field == "exact":  # The first map after a change shows the change itself.
+                self._field.doubt()
         else:
             self._field.advance(saliency.scene if saliency and saliency.is_new else None, evidence.shift)
         self._offset = saliency.offset if saliency else self._offset
@@ -109,6 +111,8 @@ class AttentionState:
             seen, self._habit = carried(seen, pursuit, steps=delay), carried(self._habit, pursuit)
         news = np.log(seen) - self._habit
         self._habit += _HABIT * news
+        if pursuit is not None and self.settings.foresight:
+            seen = seen * cv2.exp(_outwards(pursuit) * np.float32(-self.settings.foresight))
         self.step = Transition(self._kernels, seen, pursuit, news, self._since_onset)
         self._since_onset += TICK
         return self.step
@@ -199,6 +203,15 @@ class AttentionState:
         self._population = Population(density, ages)
         if self.sampler:
             self.sampler.scatter(self.settings.particles, density, ages)
+
+
+def _outwards(pursuit: Array) -> Array:
+    """How fast following each place would raise the eye's squared eccentricity, in a second."""
+    across, down = cv2.split(pursuit)
+    rows, columns = (
+        4 * ((2 * np.arange(n, dtype=np.float32) + 1) / n - 1) / np.float32(n * TICK) for n in across.shape
+    )
+    return across * columns + down * rows[:, None]
 
 
 def _usual_ages(kernels: Kernels) -> Array:

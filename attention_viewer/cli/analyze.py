@@ -47,6 +47,13 @@ def _time_option(name: str, meaning: str) -> Any:
 @click.option(
     "--viewing-time", type=float, metavar="SECONDS", help="How long a photo is viewed: 3, or up to 10."
 )
+@click.option(
+    "--kind",
+    type=click.Choice(["auto", "photo", "design"], case_sensitive=False),
+    default="auto",
+    help="Say what the stills are. By default each is judged by itself.",
+)
+@common.quick_option
 @click.option("--layers", metavar="NAME,...", help="The layers to draw, such as spotlight,hotspots,areas.")
 @click.option("--classifier", type=PATH, metavar="MODEL", help="A region classifier, as written by `train`.")
 @click.option("--top-down", type=float, metavar="W", help="How strongly its regions draw attention, 0 to 1.")

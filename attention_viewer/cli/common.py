@@ -24,6 +24,9 @@ saliency_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed."
 )
+quick_option = click.option(
+    "--quick", is_flag=True, help="Use the small network for stills: several times faster, and less accurate."
+)
 backdrop_option = click.option(
     "--backdrop", metavar="COLOUR", help="The colour behind transparency. The default is one that shows it."
 )

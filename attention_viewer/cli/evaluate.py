@@ -9,6 +9,7 @@ from attention_viewer.cli.common import (
     PATH,
     overwrite_option,
     progress_bar,
+    quick_option,
     refuse_existing,
     saliency_option,
     seed_option,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     type=click.IntRange(min=0),
     help="Score video only up to this frame, counted at about 30 a second. The published figures use 120.",
 )
+@quick_option
 @settings_option
 @saliency_option
 @seed_option
@@ -39,6 +41,7 @@ def evaluate(
     data: tuple[Path, ...],
     json_file: Path | None,
     last_frame: int | None,
+    quick: bool,
     settings_file: Path | None,
     saliency: str | None,
     seed: int,
@@ -57,7 +60,9 @@ def evaluate(
     models = chosen_settings(settings_file, saliency) if settings_file or saliency else None
     stimuli = chosen_stimuli(data)
     with progress_bar("Scoring") as progress:
-        scores = evaluation.evaluate(stimuli, models, last_frame=last_frame, seed=seed, progress=progress)
+        scores = evaluation.evaluate(
+            stimuli, models, last_frame=last_frame, quick=quick, seed=seed, progress=progress
+        )
     click.echo(scores.to_markdown())
     if json_file:
         with replacing(json_file) as temporary:

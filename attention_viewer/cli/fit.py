@@ -1,6 +1,7 @@
 """`attention-viewer fit`: fit the model's parameters to media and recorded gaze."""
 
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -20,6 +21,11 @@ from attention_viewer.cli.evaluate import check_output, chosen_stimuli
 @click.option(
     "--from-scratch", is_flag=True, help="Start from neutral parameters, not from the present ones."
 )
+@click.option(
+    "--only",
+    type=click.Choice(["network", "viewers"]),
+    help="Take one step only: teach the network your gaze, which is quick, or fit the field and the viewers.",
+)
 @settings_option
 @saliency_option
 @overwrite_option
@@ -27,14 +33,15 @@ def fit(
     data: tuple[Path, ...],
     out: Path,
     from_scratch: bool,
+    only: Literal["network", "viewers"] | None,
     settings_file: Path | None,
     saliency: str | None,
     overwrite: bool,
 ) -> None:
-    """Fit the model's parameters.
+    """Fit the model to your gaze.
 
-    DATA is a project, a folder of media with gaze, or one video. Without gaze, only the noise levels
-    are fitted.
+    DATA is a project, a folder of media with gaze, or one video. The learned network learns from the gaze,
+    and then the viewers are fitted to it. Without gaze, only the noise levels are fitted.
     """
     from attention_viewer import evaluation
     from attention_viewer.project.inputs import chosen_settings
@@ -44,8 +51,8 @@ def fit(
     stimuli = chosen_stimuli(data)
     with progress_bar("Fitting") as progress:
         fitted = evaluation.fit(
-            stimuli, evaluation.unfitted(settings) if from_scratch else settings, progress=progress
+            stimuli, evaluation.unfitted(settings) if from_scratch else settings, only=only, progress=progress
         )
     fitted.settings.save(out)
-    what = "the starting settings to " if fitted.rejected else ""
+    what = "the starting settings to " if fitted.settings == fitted.start else ""
     click.echo(f"{fitted.to_markdown()}\n\nWrote {what}{out}, for {settings.front_end.name} saliency.")

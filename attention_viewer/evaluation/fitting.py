@@ -1,14 +1,17 @@
 """Fitting the model's parameters to media and recorded gaze (Kimura et al., section 3)."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from attention_viewer.errors import AttentionViewerError, public
-from attention_viewer.evaluation.scores import markdown_table
+from attention_viewer.errors import AttentionViewerError, WrongCall, public
+from attention_viewer.evaluation.adaptation import NetworkFit, adapt
+from attention_viewer.evaluation.scores import HeldOut, held_out_table, markdown_table
 from attention_viewer.evaluation.stages import Iteration, Stages, mean_score
+from attention_viewer.evaluation.stimuli import chosen_for_fit, folds
 from attention_viewer.evaluation.traces import SaliencyTrace, record
 from attention_viewer.gaze import Stimulus
 from attention_viewer.parallel import Progress, between, in_parallel, no_progress
@@ -20,40 +23,21 @@ from attention_viewer.settings import (
     checked_settings,
     number_text,
 )
-from attention_viewer.sources import IMAGE_SUFFIXES
-
-Item = TypeVar("Item")
 
 # A dozen parameters need no more than this, and the limits bound a fit's time and memory.
 _MOST_TICKS = 4000
 _MOST_CLIPS = 32
-_MOST_PHOTOS = 160
 _FOLDS = 4
-_SAME_SCORE = 0.005
 _NEUTRAL_VIEWERS = {
     "to_active": 0.12, "hold_time": 0.15, "hold_strength": 2.0, "absorption": 0.2, "pace_variety": 0.3,
     "pull": 0.1, "pursuit_gain": 1.0, "passive_radius": 0.0, "passive_width": 0.004, "to_passive": 0.7,
     "active_radius": 0.04, "active_width": 0.04, "active_skew": 1.0, "far_share": 0.1, "horizontal_bias": 0.0,
     "axis_bias": 0.0, "momentum": 0.0, "reversal": 0.0, "inhibition": 0.2, "inhibition_width": 0.08,
-    "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 0.5, "onset_time": 0.5,
+    "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 1.0, "onset_time": 0.5,
     "onset_haste": 0.0, "onset_focus": 0.2, "onset_centre": 1.0, "refixation": 1.0, "correction": 5.0,
     "follow_through": 0.5,  "novelty": 0.2, "photo_absorption": 0.0, "photo_refixation": 1.0,
-    "photo_inhibition": 0.2, "catch_up": 0.0,
+    "photo_inhibition": 0.2, "catch_up": 0.5, "foresight": 0.5, "isolation": 0.5,
 }  # fmt: skip
-
-
-class HeldOut(NamedTuple):
-    """Scores on gaze that the fit did not see. Information gain is in bits over the centre baseline."""
-
-    description: str
-    nss_before: float
-    nss_after: float
-    gain_before: float
-    gain_after: float
-
-    @property
-    def is_worse(self) -> bool:
-        return self.nss_after < self.nss_before - _SAME_SCORE
 
 
 @dataclass(frozen=True)
@@ -67,6 +51,8 @@ class Fit:
     used_gaze: bool
     rejected: Settings | None = None
     """The fitted settings, if they scored worse."""
+    network: NetworkFit | None = None
+    """What the learned networks made of the gaze. `held_out` and `rejected` are about the step after that."""
 
     @property
     def changes(self) -> list[tuple[str, float, float]]:
@@ -80,12 +66,16 @@ class Fit:
         worse = next(each for each in self.held_out.values() if each.is_worse)
         return (
             f"The fit made the held-out score worse (NSS {worse.nss_before:.2f} to {worse.nss_after:.2f}), "
-            "so the settings stay as they were. A fit to more stimuli may do better."
+            "so the viewers' settings stay as they were. A fit to more stimuli may do better."
         )
 
     def to_markdown(self) -> str:
-        rows = [[name, *map(number_text, values)] for name, *values in self.changes]
-        return f"{markdown_table(['setting', 'before', 'after'], rows)}\n\n" * bool(rows) + self.summary
+        rows, parts = [[name, *map(number_text, values)] for name, *values in self.changes], []
+        if network := self.network:
+            parts += [held_out_table(network.held_out.values())] * bool(network.held_out) + [network.verdict]
+        if self.trace or not network:
+            parts += [markdown_table(["setting", "before", "after"], rows)] * bool(rows) + [self.summary]
+        return "\n\n".join(parts)
 
     @property
     def summary(self) -> str:
@@ -96,11 +86,7 @@ class Fit:
             )
         if not self.held_out:
             return "There is too little gaze to hold any out for scoring."
-        header = ["held out", "NSS before", "NSS after", "IG before", "IG after"]
-        rows = [
-            [each.description, *(f"{score:.2f}" for score in each[1:])] for each in self.held_out.values()
-        ]
-        return f"{markdown_table(header, rows)}\n\n{self.verdict}"
+        return f"{held_out_table(self.held_out.values())}\n\n{self.verdict}"
 
 
 def _changes(before: Settings, after: Settings) -> list[tuple[str, float, float]]:
@@ -114,7 +100,10 @@ def _changes(before: Settings, after: Settings) -> list[tuple[str, float, float]
 def unfitted(settings: Settings) -> Settings:
     """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
     return settings.replace(
+        adaptation=None,
+        channel_power=0.5 if settings.channel_weights else 1.0,
         centre_bias=0.5,
+        centre_height=0.03,
         decision_noise=settings.front_end.neutral_noise,
         observation_noise=0.1,
         temporal_noise=0.04,
@@ -133,11 +122,14 @@ def fit(
     stimuli: Sequence[Stimulus],
     settings: Settings | None = None,
     *,
+    only: Literal["network", "viewers"] | None = None,
     progress: Progress = no_progress,
     on_iteration: Callable[[Iteration], None] | None = None,
 ) -> Fit:
-    """Fit the parameters of `settings` to all `stimuli`, less a quarter that is held out for scoring.
+    """Fit the model to `stimuli`, and score the result on gaze that was held out.
 
+    First the learned front end's networks learn a last layer from the gaze. Then the parameters of the field
+    and the viewers are fitted. `only` picks one of the two steps. Each is kept only if it scores well.
     A stimulus's gaze table may be empty. Both callbacks run on the caller's thread. To fit to your own
     function, pass `AttentionModel(front_end=function).settings`.
 
@@ -145,11 +137,26 @@ def fit(
         AttentionViewerError: If media cannot be read, or there is neither video nor gaze on photos.
     """
     settings = checked_settings(settings)
-    return fit_traces(
-        recorded(stimuli, settings, between(progress, 0, 0.2)),
-        settings,
-        between(progress, 0.2, 1),
-        on_iteration,
+    if only not in (None, "network", "viewers"):
+        raise WrongCall(f'only must be "network" or "viewers", not {only!r:.40}.')
+    can_learn = settings.front_end.still is not None
+    if only == "network" and not can_learn:
+        raise AttentionViewerError(
+            f"Only the learned front end can learn from gaze, not {settings.front_end.name}."
+        )
+    network, share = None, 0.0
+    if only == "network" or (only is None and can_learn and any(len(each.gaze) for each in stimuli)):
+        share = 1.0 if only else 0.25
+        network = adapt(stimuli, settings, between(progress, 0, share))
+        if only and not network.held_out:
+            raise AttentionViewerError(network.verdict)
+        if only:
+            progress(1.0)
+            return Fit(network.settings, settings, [], {}, True, network=network)
+    adapted, rest = network.settings if network else settings, between(progress, share, 1)
+    traces = recorded(stimuli, adapted, between(rest, 0, 0.2))
+    return replace(
+        fit_traces(traces, adapted, between(rest, 0.2, 1), on_iteration), start=settings, network=network
     )
 
 
@@ -157,11 +164,8 @@ def recorded(
     stimuli: Sequence[Stimulus], settings: Settings, progress: Progress = no_progress
 ) -> list[SaliencyTrace]:
     """The front end's view of as much of the stimuli as a fit needs."""
-    photos = [each for each in stimuli if each.path.suffix.lower() in IMAGE_SUFFIXES]
-    clips = [each for each in stimuli if each.path.suffix.lower() not in IMAGE_SUFFIXES]
-    clips, photos = _spread(clips, _MOST_CLIPS), _spread(photos, _MOST_PHOTOS)
-    ticks = _MOST_TICKS // max(len(clips), 1)
-    return in_parallel(lambda each, report: record(each, settings, ticks, report), clips + photos, progress)
+    chosen, ticks = chosen_for_fit(stimuli, _MOST_CLIPS, _MOST_TICKS)
+    return in_parallel(lambda each, report: record(each, settings, ticks, report), chosen, progress)
 
 
 def fit_traces(
@@ -228,7 +232,9 @@ def _plan(
     plan: list[tuple[_Stage, list[SaliencyTrace], float]] = [(stages.noise, clips, 1)] if clips else []
     plan += [(restore_filter, watched, 0)] * bool(watched)
     for again in (False, True) if watched or photos else ():
-        plan += [(stages.viewers, watched + photos, 3)]
+        # Until the maps are fitted, the onset's terms would make up for a wrong spread or centre bias.
+        held = () if again else ("onset_time", "onset_focus", "onset_centre")
+        plan += [(partial(stages.viewers, held=held), watched + photos, 3)]
         plan += [(stages.reaction, watched, 1)] * (bool(watched) and not again)
         plan += [(stages.maps, each, cost) for each, cost in ((watched, 8), (photos, 3)) if each]
     plan += [(stages.viewers, watched + photos, 3)] * bool(watched or photos)
@@ -256,13 +262,3 @@ class _Sets(NamedTuple):
     def scores(self, before: Settings, after: Settings, keep_alive: Callable[[], None]) -> HeldOut:
         old, new = (mean_score(self.held_out, each, keep_alive).tolist() for each in (before, after))
         return HeldOut(self.description, old[0], new[0], old[1], new[1])
-
-
-def folds(names: Sequence[str], count: int) -> list[int]:
-    """Each stimulus's fold, dealt in turn. Namesakes are taken to show the same thing, and share one."""
-    order = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return [order[name] % count for name in names]
-
-
-def _spread(items: list[Item], most: int) -> list[Item]:
-    return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]

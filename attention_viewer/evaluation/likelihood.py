@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import logsumexp
 
 from attention_viewer.arrays import Array
-from attention_viewer.attention.landing import draw_candidates, landing_weights, proposal_for
+from attention_viewer.attention.landing import NOWHERE, draw_candidates, landing_weights, proposal_for
 from attention_viewer.attention.movement import (
     DRIFT_REACH,
     OLDEST,
@@ -30,7 +30,6 @@ from attention_viewer.attention.peak import squared_eccentricity
 from attention_viewer.attention.sampler import FOLLOWING_SPEED
 from attention_viewer.evaluation.fixations import RecordedFixations, ticks_within
 from attention_viewer.evaluation.traces import SaliencyTrace
-from attention_viewer.gaze.table import UNKNOWN
 from attention_viewer.gaze.track import LONGEST_SACCADE
 from attention_viewer.settings import Settings
 from attention_viewer.units import TICK
@@ -96,6 +95,7 @@ class GazeLikelihood:
                     acting,
                     rows["log_target"][chosen],
                     rows["news"][chosen],
+                    rows["crowding"][chosen],
                     rows["eccentricity"][chosen],
                     rows["since_onset"][chosen, None],
                 )
@@ -110,6 +110,10 @@ class GazeLikelihood:
         return np.log(
             ring[down, across] * around[np.arange(len(down)), down, across] / np.tensordot(around, ring)
         )
+
+    @property
+    def duration_count(self) -> int:
+        return int(self._resting["ends"].sum())
 
     @property
     def drift_count(self) -> int:
@@ -148,6 +152,7 @@ class _Notes:
         # A fixation that was under way as the recording began has no known age.
         known = (fixations.starts[number] > 0) & ~(is_end & is_cut_short[number])
         known &= trace.is_photo or ticks < len(trace.ticks)
+        known &= len(np.unique(lengths)) > 1  # Durations that are all alike were not recorded.
         moved = np.where(is_end[:, None], np.nan, np.roll(fixations.points, -1, axis=0) - fixations.points)
         rows = {
             "viewer": fixations.viewers[number],
@@ -163,7 +168,7 @@ class _Notes:
             rows |= {"since_onset": np.zeros(length), "is_static": np.zeros(length, bool)}
         self.resting |= {name: np.zeros(len(self._ticks)) for name in ("lure", "news", "speed")}
         self.resting["carried"] = np.zeros((len(self._ticks), 2))
-        for name in ("log_target", "log_proposal", "news", "eccentricity"):
+        for name in ("log_target", "log_proposal", "news", "crowding", "eccentricity"):
             self.saccades[name] = np.zeros(self.saccades["places"].shape[:2], np.float32)
         random = np.random.default_rng(0)
         for tick, is_static, step in _steps(trace, settings):
@@ -198,13 +203,21 @@ class _Notes:
         since = (rows["tick"][chosen] - 1) * TICK if tick is None else np.full(len(chosen), step.since_onset)
         rows["since_onset"][chosen], rows["is_static"][chosen] = since, is_static
         is_forgotten = rows["earlier_ago"][chosen] * TICK > since[:, None] + TICK / 2
-        rows["earlier"][chosen] = np.where(is_forgotten[..., None], UNKNOWN, rows["earlier"][chosen])
+        rows["earlier"][chosen] = np.where(is_forgotten[..., None], NOWHERE, rows["earlier"][chosen])
         places, draws = rows["places"][chosen], random.random((len(chosen), _CANDIDATES, 2), np.float32)
-        ring = draw_candidates(proposal_for(step.kernels, step.target), rows["start"][chosen], draws, places)
+        ring = draw_candidates(
+            proposal_for(step.kernels, step.target),
+            step.kernels.landing,
+            rows["start"][chosen],
+            rows["earlier"][chosen],
+            draws,
+            places,
+        )
         rows["places"][chosen] = places
         rows["log_target"][chosen] = logs = np.log(step.target[places[..., 0], places[..., 1]])
         rows["eccentricity"][chosen] = squared_eccentricity(step.target.shape)[places[..., 0], places[..., 1]]
-        rows["news"][chosen] = step.news[places[..., 0], places[..., 1]]
+        for name in ("news", "crowding"):
+            rows[name][chosen] = getattr(step, name)[places[..., 0], places[..., 1]]
         rows["log_proposal"][chosen] = logs + np.log(ring)
 
 
@@ -227,7 +240,7 @@ def _saccades(
         "tick": ticks,
         "start": starts,
         "age": np.clip(np.where(is_first, ticks, np.roll(fixations.lengths, 1)), 1, OLDEST),
-        "earlier": np.where(is_own[..., None], starts[before], UNKNOWN).astype(np.int16),
+        "earlier": np.where(is_own[..., None], starts[before], NOWHERE).astype(np.int16),
         "earlier_ago": ticks[:, None] - ticks[before],
         "places": np.repeat(firsts[:, None], _CANDIDATES + 1, axis=1),
     }

@@ -5,6 +5,7 @@ it are left out. A measure on points is None where there are none. A constant ma
 """
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -73,6 +74,7 @@ def kl(values: Array, human: Array) -> float:
     return float(np.sum(truth * np.log(_EPSILON + truth / (_distribution(values) + _EPSILON))))
 
 
+@lru_cache(8)
 def centre_baseline(shape: tuple[int, ...]) -> Array:
     """A Gaussian in the middle, with σ a quarter of the frame along each axis."""
     rows, columns = (np.exp(-8 * ((np.arange(length) + 0.5) / length - 0.5) ** 2) for length in shape)

@@ -1,6 +1,7 @@
 """The outcome of an evaluation, as data and as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -22,6 +23,7 @@ Scores = dict[str, dict[str, float]]
 """By model, then by measure. A measure that cannot be taken is absent."""
 
 _RESAMPLES = 2000
+_SAME_SCORE = 0.005
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -93,6 +95,25 @@ class Evaluation(msgspec.Struct, frozen=True):
         if self.unscored:
             parts.append(f"No gaze on a scored frame: {', '.join(self.unscored)}")
         return "\n\n".join(parts)
+
+
+class HeldOut(NamedTuple):
+    """Scores on gaze that the fit did not see. Information gain is in bits over the centre baseline."""
+
+    description: str
+    nss_before: float
+    nss_after: float
+    gain_before: float
+    gain_after: float
+
+    @property
+    def is_worse(self) -> bool:
+        return self.nss_after < self.nss_before - _SAME_SCORE
+
+
+def held_out_table(rows: Iterable[HeldOut]) -> str:
+    header = ["held out", "NSS before", "NSS after", "IG before", "IG after"]
+    return markdown_table(header, [[each.description, *(f"{x:.2f}" for x in each[1:])] for each in rows])
 
 
 def markdown_table(header: list[str], rows: list[list[str]]) -> str:

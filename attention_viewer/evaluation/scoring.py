@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from attention_viewer.areas.totals import GazeSample
-from attention_viewer.arrays import Array, Size
+from attention_viewer.arrays import Array, Size, size_of
 from attention_viewer.attention import simulated_fixations
 from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.evaluation import metrics
@@ -57,6 +57,7 @@ def evaluate(
     *,
     classifier: RegionClassifier | None = None,
     last_frame: int | None = None,
+    quick: bool = False,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Evaluation:
@@ -64,6 +65,7 @@ def evaluate(
 
     Video is thinned to about 30 frames a second, run from its start and scored at frames 30, 40 and so on,
     up to `last_frame`. Each model is also scored by its saliency map and without its eye movements.
+    `quick` scores the small network on stills.
     `classifier` steers each model as strongly as its `top_down` setting says. To score your own
     function, pass `AttentionModel(front_end=function).settings`.
 
@@ -76,16 +78,22 @@ def evaluate(
         models = {models.front_end.name: models}
     if not (isinstance(models, Mapping) and models):
         raise AttentionViewerError("The models must be Settings, or a mapping from names to Settings.")
-    first, *rivals = (
-        Inputs(checked_settings(each).replace(particles=_SIMULATED_VIEWERS), classifier, show_regions=False)
+    inputs = [
+        Inputs(
+            checked_settings(each).replace(particles=_SIMULATED_VIEWERS),
+            classifier,
+            show_regions=False,
+            quick=quick,
+        )
         for each in models.values()
-    )
+    ]
     watched = [stimulus for stimulus in stimuli if len(stimulus.gaze)]
     samples = in_parallel(lambda each, _: _gaze_sample(each, len(watched)), watched, lambda _: progress(0))
 
     def score(number: int, progress: Progress) -> _StimulusScores:
         # A lone stimulus has only its own other moments to shuffle with.
         others = np.concatenate(samples[:number] + samples[number + 1 :] or samples)
+        first, *rivals = (replace(each, common_kind=watched[number].kind) for each in inputs)
         with watched[number].open() as source:
             run = Pass(source, first, seed=seed, rivals=rivals, threaded=len(watched) < cores())
             scorer = Scorer(source.size, others * source.size)
@@ -225,9 +233,12 @@ class Scorer:
         points, viewers = points[inside], viewers[inside]
         if not len(points):
             return
-        human = self._heatmap(points)
-        for model, values in {**maps, CENTRE: self._centre}.items():
-            self._frames[model].append(self._at_points(values, points) | _against_heatmap(values, human))
+        maps = {**maps, CENTRE: self._centre}
+        humans = {grid: human_density(points, self._size, grid) for grid in set(map(size_of, maps.values()))}
+        for model, values in maps.items():
+            self._frames[model].append(
+                self._at_points(values, points) | _against_heatmap(values, humans[size_of(values)])
+            )
         if len(np.unique(viewers)) > 1:
             self._frames[VIEWERS].append(self._agreement(points, viewers))
 
@@ -255,7 +266,9 @@ class Scorer:
             "paper_nss": metrics.paper_nss(values, points, self._size),
             "auc": metrics.auc(values, points, self._size),
             "shuffled_auc": metrics.shuffled_auc(values, points, self._size, self._elsewhere),
-            "information_gain": metrics.information_gain(values, points, self._size, self._centre),
+            "information_gain": metrics.information_gain(
+                values, points, self._size, metrics.centre_baseline(values.shape)
+            ),
         }
         return {measure: value for measure, value in scores.items() if value is not None}
 

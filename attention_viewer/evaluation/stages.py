@@ -111,21 +111,24 @@ _MOST_STEPS = 30
 _NUDGE = 2e-4
 _PRIOR = 16.0
 """The prior's deviation is a quarter of a setting's range."""
-_STEADINESS = 2.0
-"""The share of NSS that flicker costs. On accuracy alone, a fit would all but switch the field off."""
+_STEADINESS = 0.5
+"""What flicker costs. On accuracy alone, a fit would all but switch the field off."""
 _NOISE_TICKS = 600
 _FEWEST_SACCADES = 50
 _WEIGHT_RANGE = (0.4, 4.0)
-"""Gaze on video would switch the static channels off, and then an odd colour would no longer pop out."""
+_POP_OUT_RANGE = (1.5, 4.0)
+"""Gaze on video would switch these channels off, and then an odd colour or tilt would no longer pop out."""
+_PURSUIT_RANGES = {"foresight": (0.0, 0.75), "catch_up": (0.0, 1.5)}
+"""More would suit a plain pan, and act on the flow's mistakes when a camera tracks a subject."""
 _PAPERS = ("to_active", "active_radius", "active_width")
 _DURATIONS = (
-    "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull", "alertness", "catch_up",
+    "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull", "alertness",
     "onset_haste",
 )  # fmt: skip
 _LANDINGS = (
     "active_radius", "active_width", "active_skew", "far_share", "horizontal_bias", "axis_bias", "momentum",
     "reversal", "inhibition", "inhibition_width", "return_pull", "memory", "onset_time", "onset_focus",
-    "onset_centre", "refixation", "correction", "follow_through",
+    "onset_centre", "refixation", "correction", "follow_through", "isolation",
 )  # fmt: skip
 _REACTION_TICKS = range(4, 8)
 """Free viewing barely constrains it. Even the quickest ordinary saccades take about 130 ms to start."""
@@ -133,11 +136,15 @@ _REACTION_TICKS = range(4, 8)
 
 def mean_score(traces: Sequence[SaliencyTrace], settings: Settings, progress: Callable[[], None]) -> Array:
     """NSS, information gain and flicker, averaged over traces."""
+    return _scores(traces, settings, progress).mean(axis=0)
+
+
+def _scores(traces: Sequence[SaliencyTrace], settings: Settings, progress: Callable[[], None]) -> Array:
     scores = []
     for trace in traces:
         progress()
         scores.append(trace.score(settings))
-    return np.mean(scores, axis=0)
+    return np.array(scores)
 
 
 class Stages:
@@ -164,7 +171,13 @@ class Stages:
             )
         return settings
 
-    def viewers(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
+    def viewers(
+        self,
+        traces: Sequence[SaliencyTrace],
+        settings: Settings,
+        progress: Progress,
+        held: Sequence[str] = (),
+    ) -> Settings:
         """How fixations end, where saccades land and how resting eyes move, each by its likelihood."""
         if not settings.eye_movements:
             return settings
@@ -182,9 +195,15 @@ class Stages:
             ("saccades", likelihood.landings, _LANDINGS),
             ("fixations", likelihood.durations, _DURATIONS),
         ]
-        for number, (stage, part, names) in enumerate(parts):
+        for number, (stage, part, names) in enumerate(parts[: 1 + bool(likelihood.duration_count)]):
             free = _free(
-                [name for name in names if name in _PAPERS or not settings.chained_jumps], clips, photos
+                [
+                    name
+                    for name in names
+                    if (name in _PAPERS or not settings.chained_jumps) and name not in held
+                ],
+                clips,
+                photos,
             )
             settings = likeliest(part, settings, free, self._reporter(stage, part_of(progress, number, 2)))
         if likelihood.drift_count >= _FEWEST_SACCADES:
@@ -220,9 +239,10 @@ class Stages:
             progress(reached)
 
         def score(trial: Settings) -> float:
-            # NSS is what is judged. The log-likelihood keeps the density honest where few people look.
-            nss, bits, flicker = mean_score(traces, trial, keep_alive)
-            return float(nss * (1 - _STEADINESS * flicker) + bits * np.log(2))
+            # NSS is what is judged. Its logarithm keeps easy stimuli, such as talking heads, from deciding.
+            # The log-likelihood keeps the density honest where few people look.
+            nss, bits, flicker = _scores(traces, trial, keep_alive).T
+            return float(np.mean(2 * np.arcsinh(nss) - _STEADINESS * flicker + bits * np.log(2)))
 
         stage = "photo heatmap" if traces[0].is_photo else "video heatmap"
         return maximised(score, settings, ranges, 7 * len(ranges), self._reporter(stage, keep_alive))
@@ -245,9 +265,7 @@ def _free(names: list[str], clips: Sequence[SaliencyTrace], photos: Sequence[Sal
     """With photos their factors are free too, and with photos alone, in place of what they multiply."""
     every = PHOTO_FACTORS | {own: (name,) for own, name in PHOTO_VALUES.items()}
     factors = {factor: bases for factor, bases in every.items() if photos and bases[0] in names}
-    held = (
-        set() if clips else {"alertness", "catch_up", *(base for bases in factors.values() for base in bases)}
-    )
+    held = set() if clips else {"alertness", *(base for bases in factors.values() for base in bases)}
     return [name for name in names if name not in held] + list(factors)
 
 
@@ -262,11 +280,17 @@ def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     # The filter depends only on the levels' ratios, so the temporal noise keeps its value from stage one.
     if settings.field != "off":
         names += ["observation_noise"] + ["spatial_noise"] * (settings.field != "independent")
-    names += ["novelty"] * (settings.eye_movements and not settings.chained_jumps)
+    names += ["channel_power"] * bool(settings.channel_weights)
     ranges = whole_range(*names)
+    if settings.eye_movements and not settings.chained_jumps:
+        ranges |= whole_range("novelty") | _PURSUIT_RANGES
     if settings.centre_bias:
-        ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
-    ranges |= {WEIGHTS[name]: _WEIGHT_RANGE for name, weight in settings.channel_weights.items() if weight}
+        ranges |= whole_range("centre_height") | {"centre_bias": (0.01, CONTROLS["centre_bias"].high)}
+    ranges |= {
+        WEIGHTS[name]: _POP_OUT_RANGE if name in ("colour", "orientation") else _WEIGHT_RANGE
+        for name, weight in settings.channel_weights.items()
+        if weight
+    }
     return ranges
 
 

@@ -1,6 +1,6 @@
 """Finding stimuli, and what scoring and fitting need to know of their recorded viewers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ def stimuli_in(path: Path) -> list[Stimulus]:
 
 
 _MOST_SAMPLES = 2000
+_MOST_PHOTOS = 160
 
 
 class EyeMovements(NamedTuple):
@@ -74,3 +75,22 @@ def photo_gaze(gaze: pl.DataFrame) -> tuple[Array, Array]:
     if rows.is_empty():
         rows = gaze.gather_every(len(gaze) // _MOST_SAMPLES + 1)
     return rows.select("x", "y").to_numpy(), rows["subject"].rank("dense").to_numpy()
+
+
+def chosen_for_fit(
+    stimuli: Sequence[Stimulus], most_clips: int, most_ticks: int
+) -> tuple[list[Stimulus], int]:
+    """An even choice of the clips and then of the stills, and how many ticks of each clip to use."""
+    photos = [each for each in stimuli if each.path.suffix.lower() in IMAGE_SUFFIXES]
+    clips = _spread([each for each in stimuli if each.path.suffix.lower() not in IMAGE_SUFFIXES], most_clips)
+    return clips + _spread(photos, _MOST_PHOTOS), most_ticks // max(len(clips), 1)
+
+
+def folds(names: Sequence[str], count: int) -> list[int]:
+    """Each stimulus's fold, dealt in turn. Namesakes are taken to show the same thing, and share one."""
+    order = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return [order[name] % count for name in names]
+
+
+def _spread(items: list[Stimulus], most: int) -> list[Stimulus]:
+    return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]

@@ -1,8 +1,8 @@
 """A stimulus as the front end saw it, kept so that fitting can replay the rest of the model many times."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,11 +18,13 @@ from attention_viewer.parallel import Progress
 from attention_viewer.pipeline.passes import Consumer, Pass, Step
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.saliency.front_end import weighted_sum
+from attention_viewer.saliency.learned.terms import Terms
 from attention_viewer.settings import CONTROLS, Settings
 from attention_viewer.units import TICK, grid_for
 
 _UNSCORED_TICKS = 30
 _SCORED_EVERY = 3
+_TERMS_EVERY = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class SaliencyTrace:
     """(ticks, viewers): flat cell indices, −1 where missing. For a photo, (1, fixations)."""
     fixations: RecordedFixations
     first_scored: int = 0
+    terms: Mapping[int, Terms] = field(default_factory=dict)
+    """By tick, for a few ticks, if they were asked for."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -52,7 +56,7 @@ class SaliencyTrace:
         if not ((saliency := evidence.saliency) and saliency.channels):
             return evidence
         return evidence._replace(
-            saliency=saliency._replace(scene=weighted_sum(saliency.channels, settings.channel_weights))
+            saliency=saliency._replace(scene=weighted_sum(saliency.channels, settings.front_end_options))
         )
 
     def split(self) -> tuple["SaliencyTrace", "SaliencyTrace"]:
@@ -99,14 +103,16 @@ class SaliencyTrace:
                 yield state.density, self.gaze[tick], float(np.abs(np.diff(targets, 2, axis=0)).sum() / 2)
 
 
-def record(stimulus: Stimulus, settings: Settings, most_ticks: int, progress: Progress) -> SaliencyTrace:
+def record(
+    stimulus: Stimulus, settings: Settings, most_ticks: int, progress: Progress, keep_terms: bool = False
+) -> SaliencyTrace:
     """Run the front end over a photo, or over a video from shortly before its gaze begins."""
-    gaze, recorder = stimulus.gaze, _Recorder(settings.front_end.weighted_channels)
+    gaze, recorder = stimulus.gaze, _Recorder(settings.front_end.weighted_channels, keep_terms)
     with stimulus.open() as source:
         size, is_photo = source.size, not source.is_clip
         start = source.index_at(gaze["time"].to_numpy().min() - 1) if len(gaze) and not is_photo else 0
         quick = settings.replace(particles=1, eye_movements=False, viewing_time=CONTROLS["viewing_time"].low)
-        run = Pass(source, Inputs(quick), start, threaded=False)
+        run = Pass(source, Inputs(quick, common_kind=stimulus.kind), start, threaded=False)
         if is_photo:
             run = replace(run, stop=1)
         else:
@@ -117,24 +123,29 @@ def record(stimulus: Stimulus, settings: Settings, most_ticks: int, progress: Pr
     fixations = RecordedFixations.of(gaze, size, begins, is_photo, settings.for_photos().to_passive)
     if is_photo:
         cells = cells_of(photo_gaze(gaze)[0] if len(gaze) else np.empty((0, 2)), size, shape)[None]
-        return SaliencyTrace(stimulus.name, True, ticks, cells, fixations)
+        return SaliencyTrace(stimulus.name, True, ticks, cells, fixations, terms=recorder.terms)
     cells = _tracks(stimulus, begins + np.arange(len(ticks)) * TICK, size, shape)
-    return SaliencyTrace(stimulus.name, False, ticks, cells, fixations, min(_UNSCORED_TICKS, len(ticks) // 4))
+    return SaliencyTrace(
+        stimulus.name, False, ticks, cells, fixations, min(_UNSCORED_TICKS, len(ticks) // 4), recorder.terms
+    )
 
 
 class _Recorder(Consumer):
-    def __init__(self, channels: Sequence[str]) -> None:
+    def __init__(self, channels: Sequence[str], keep_terms: bool) -> None:
         self.ticks: list[Evidence] = []
-        self._channels = channels
+        self.terms: dict[int, Terms] = {}
+        self._channels, self._keep_terms = channels, keep_terms
 
     def add(self, step: Step) -> None:
         assert step.scene.attention is not None
         seen = step.scene.attention.observation
         for evidence in [Evidence(seen.saliency, is_cut=True)] if seen.fresh else seen.ticks:
             if saliency := evidence.saliency:
-                saliency = saliency._replace(
-                    channels={name: saliency.channels[name] for name in self._channels}
-                )
+                is_due = len(self.ticks) >= next(reversed(self.terms), 0) + _TERMS_EVERY and saliency.is_new
+                if self._keep_terms and saliency.terms and (is_due or step.scene.is_photo):
+                    self.terms[len(self.ticks)] = saliency.terms
+                channels = {name: saliency.channels[name] for name in self._channels}
+                saliency = saliency._replace(channels=channels, fine=None, terms=None)
             self.ticks.append(evidence._replace(saliency=saliency))
 
 

@@ -19,6 +19,7 @@ from attention_viewer.project.inputs import chosen_settings
 from attention_viewer.regions import RegionClassifier
 from attention_viewer.render.style import REGION_LAYERS, checked_style
 from attention_viewer.saliency.custom import MapFunction
+from attention_viewer.saliency.front_end import StillKind, checked_kind
 from attention_viewer.settings import Settings, checked_settings
 from attention_viewer.sources import Source, kind_of
 
@@ -78,6 +79,8 @@ def analyze(
     end: float | None = None,
     duration: float | None = None,
     viewing_time: float | None = None,
+    kind: StillKind = "auto",
+    quick: bool = False,
     sequence_fps: float | None = None,
     backdrop: str | None = None,
     layers: Iterable[str] | str | None = None,
@@ -100,6 +103,7 @@ def analyze(
         areas: Measured on every clip and photo, in its pixels, beside a project's own areas.
         start, end, duration: Seconds that limit each clip, in place of a project's marked range.
         viewing_time: The seconds for which a photo is viewed, in place of the setting of that name.
+        kind, quick: As for `AttentionModel.still`, for every still.
         sequence_fps, backdrop: As for `open_source`.
         layers: The names of the layers to draw.
         settings: `Settings` or a settings file, in place of the defaults or a project's.
@@ -120,7 +124,7 @@ def analyze(
         >>> sorted(path.name for path in analysis[0].files)
         ['about.json', 'frames.csv', 'heatmap.png', 'report.html']
     """
-    names = _names(sources)
+    names, kind = _names(sources), checked_kind(kind)
     span, common = checked_span(start, end, duration), checked_areas(areas)
     if (span is None or span[1] == math.inf) and any(kind_of(name).is_device for name in names):
         raise AttentionViewerError("A camera never ends. Say how long to watch it, with --duration.")
@@ -143,7 +147,12 @@ def analyze(
         if layers is not None:
             style = checked_style(layers, style.colour_map, style.opacity)
         inputs = replace(
-            inputs, settings=used, show_regions=bool(style.layers & REGION_LAYERS), common_areas=common
+            inputs,
+            settings=used,
+            show_regions=bool(style.layers & REGION_LAYERS),
+            common_areas=common,
+            common_kind=kind,
+            quick=quick,
         )
         return replace(task, inputs=inputs, style=style, span=span or task.span)
 

@@ -147,7 +147,8 @@ class Export:
             "source": source.name,
             "files": files,
             "seed": self._run.seed,
-            "settings": msgspec.structs.asdict(inputs.settings)
+            "quick": inputs.quick,
+            "settings": inputs.settings.as_plain()
             | {"saliency": inputs.settings.front_end.name, "top_down": inputs.top_down},
         }
         path.write_text(json.dumps(about, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -45,6 +45,8 @@ class Stimulus:
     gaze: pl.DataFrame
     backdrop: str = "auto"
     """The colour behind a transparent picture."""
+    kind: Literal["auto", "photo", "design"] = "auto"
+    """What a still is."""
 
     def open(self) -> Source:
         return open_source(self.path, backdrop=self.backdrop)

@@ -8,6 +8,7 @@ from typing import Any
 
 from attention_viewer.arrays import size_of
 from attention_viewer.live.messages import Delivery, Event, Fault, ModelReady, Picture, Request
+from attention_viewer.live.photos import PhotoAnswers
 from attention_viewer.pipeline.scenes import Inputs, Pipeline, steps_for
 from attention_viewer.render.overlay import render_padded
 from attention_viewer.render.scene import Scene
@@ -29,7 +30,7 @@ class Worker(threading.Thread):
         self._stopping = False
         self._loader = threading.Thread(target=self._load_model, name="model loader", daemon=True)
         self._pipeline: Pipeline | None = None
-        self._scaler = Scaler()
+        self._scaler, self._photos = Scaler(), PhotoAnswers(self.ask)
         self._applied = self.request
         self._shown: tuple[Delivery, Scene] | None = None
         self._viewing: Iterator[Scene] | None = None
@@ -55,6 +56,7 @@ class Worker(threading.Thread):
             self._stopping = True
             self._changed.notify()
         self.join()
+        self._photos.close()
         if self._loader.ident:
             self._loader.join()
 
@@ -103,6 +105,7 @@ class Worker(threading.Thread):
             pipeline.remember(*request.trained_on)
         if new:
             self._viewing = None
+            self._photos.cancel()
         is_stale = _attends_differently(before.inputs, request.inputs)
         if delivery.source.is_still:
             scene = self._photo_scene(pipeline, delivery.frame, old, is_stale or new)
@@ -113,11 +116,13 @@ class Worker(threading.Thread):
         return scene
 
     def _photo_scene(self, pipeline: Pipeline, frame: Frame, old: Scene | None, is_stale: bool) -> Scene:
-        if old is None or old.attention is None:
-            self._unfold(pipeline.viewing(frame), TICK, wait=0)
+        if old is None or old.attention is None or (is_stale and old.is_provisional):
+            old = self._photos.start(pipeline, frame)
         elif is_stale:
             self._viewing = None
             return pipeline.still(frame)
+        if viewing := self._photos.take(pipeline, frame):
+            self._unfold(viewing, TICK, wait=0)
         return self._viewed() or old or Scene(frame)
 
     def _clip_scene(
@@ -177,6 +182,6 @@ class Worker(threading.Thread):
 
 
 def _attends_differently(old: Inputs, new: Inputs) -> bool:
-    return old.settings != new.settings or (
+    return (old.settings, old.kinds) != (new.settings, new.kinds) or (
         old.classifier is not new.classifier and bool(new.settings.top_down)
     )

@@ -1,8 +1,9 @@
 """The one step from a frame to a scene, for the window, the command line and the API."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from attention_viewer.files import Blob
 from attention_viewer.parallel import side_by_side
 from attention_viewer.regions import RegionClassifier, find_objects
 from attention_viewer.render.scene import TRAIL_VIEWERS, Regions, Scene
+from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import Settings
 from attention_viewer.sources import Frame
 from attention_viewer.units import LONGEST_GAP, TICK, TICK_PHASE
@@ -47,6 +49,12 @@ class Inputs:
     """The one recorded viewer to show, or None for all."""
     followed: int = 0
     """The simulated viewer whose path is shown."""
+    kinds: Mapping[str, StillKind] = field(default_factory=dict)
+    """By `FrameRef.stimulus`: what the user has said that a still is."""
+    common_kind: StillKind = "auto"
+    """What every still is, whatever `kinds` says."""
+    quick: bool = False
+    """Whether stills get the small network."""
 
     @property
     def top_down(self) -> float:
@@ -55,6 +63,9 @@ class Inputs:
 
     def areas_on(self, stimulus: str) -> tuple[Area, ...]:
         return (*self.areas.get(stimulus, ()), *self.common_areas)
+
+    def kind_of(self, stimulus: str) -> StillKind:
+        return self.kinds.get(stimulus, "auto") if self.common_kind == "auto" else self.common_kind
 
 
 def steps_for(seconds: float, interval: float = TICK) -> int:
@@ -66,7 +77,7 @@ class Pipeline:
     """The model, the region classifier, the areas and recorded gaze. One thread at a time may use it."""
 
     def __init__(self, inputs: Inputs, seed: int = 0) -> None:
-        self._inputs = inputs
+        self._inputs, self._seed = inputs, seed
         self._model = attention.AttentionModel(inputs.settings, seed)
         self._placer = AreaPlacer()
         self._clock = _TickClock()
@@ -109,13 +120,28 @@ class Pipeline:
     def still(self, frame: Frame) -> Scene:
         """A photo at the end of its viewing."""
         self._placer.reset()
-        return self._photo_scene(frame, self._model.still(frame.image, self._top_down(frame)))
+        return self._photo_scene(frame, self.answering(frame)())
 
-    def viewing(self, frame: Frame) -> Iterator[Scene]:
-        """A photo at each tick of its viewing."""
+    def answering(self, frame: Frame) -> Callable[[], AttentionResult]:
+        """The work of `still`, to be done on any thread."""
+        model, inputs = attention.AttentionModel(self._inputs.settings, self._seed), self._inputs
+        kind = inputs.kind_of(frame.ref.stimulus)
+        return partial(model.still, frame.image, self._top_down(frame), kind=kind, quick=inputs.quick)
+
+    def viewing(self, frame: Frame, answer: AttentionResult | None = None) -> Iterator[Scene]:
+        """A photo at each tick of its viewing. Given the `answer`, the heatmap shows that throughout."""
         self._placer.reset()
-        for result in self._model.viewing(frame.image, self._top_down(frame)):
-            yield self._photo_scene(frame, result)
+        kind, quick = self._inputs.kind_of(frame.ref.stimulus), self._inputs.quick
+        for result in self._model.viewing(frame.image, self._top_down(frame), kind=kind, quick=quick):
+            yield self._photo_scene(frame, result, answer)
+
+    def preview(self, frame: Frame) -> Scene:
+        """The start of a photo's viewing, under the quick network's answer."""
+        self._placer.reset()
+        kind, top_down = self._inputs.kind_of(frame.ref.stimulus), self._top_down(frame)
+        first = next(self._model.viewing(frame.image, top_down, kind=kind, quick=True))
+        answer = self._model.still(frame.image, top_down, kind=kind, quick=True)
+        return self._scene(Scene(frame, first, answer=answer, is_provisional=True))
 
     def annotated(self, scene: Scene) -> Scene:
         """The scene with its regions, areas, followed viewer and recorded gaze, from the present inputs."""
@@ -159,14 +185,16 @@ class Pipeline:
         counted, ticks = self._clock.advance(time, seconds, result)
         return self._scene(Scene(frame, result, held=held, seconds=counted, ticks=ticks))
 
-    def _photo_scene(self, frame: Frame, result: AttentionResult) -> Scene:
+    def _photo_scene(
+        self, frame: Frame, result: AttentionResult, answer: AttentionResult | None = None
+    ) -> Scene:
         """Its density is the mean so far, so only the last scene counts, and for the whole viewing."""
         assert result.scanpaths is not None and result.scanpath_active is not None
         states = (
             zip(result.scanpaths, ~result.scanpath_looking, strict=True) if result.is_whole_viewing else ()
         )
         ticks = tuple(GazeSample.simulated(number * TICK, *state) for number, state in enumerate(states))
-        return self._scene(Scene(frame, result, seconds=len(ticks) * TICK, ticks=ticks))
+        return self._scene(Scene(frame, result, seconds=len(ticks) * TICK, ticks=ticks, answer=answer))
 
     def _scene(self, scene: Scene) -> Scene:
         return self.annotated(replace(scene, trails=self._trails(scene), top_down=self._inputs.top_down))

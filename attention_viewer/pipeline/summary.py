@@ -57,6 +57,12 @@ class Summary:
         return self.scene.top_down
 
     @property
+    def is_quick(self) -> bool:
+        """Whether a still got the small network in place of the large one."""
+        result = self.scene.attention
+        return bool(result and result.kind and not result.observation.saliency.fine)
+
+    @property
     def focus(self) -> float:
         """A clip's mean, or a photo's at the end of its viewing."""
         concentration = self.curve.concentration

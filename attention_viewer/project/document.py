@@ -11,6 +11,7 @@ from attention_viewer.files import Blob
 from attention_viewer.gaze.options import GazeOptions
 from attention_viewer.regions.labels import LabelSet, Pixels
 from attention_viewer.render.style import Style
+from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import FITTED_NAMES, Settings
 from attention_viewer.sources.colour import AUTO
 
@@ -40,6 +41,8 @@ class Media(Struct, frozen=True, omit_defaults=True):
     """With `size`, what its gaze and labels refer to, so that they can be carried over to another copy."""
     span: tuple[Seconds, Seconds] | None = None
     """The marked range of a clip: when it starts and ends."""
+    kind: StillKind = "auto"
+    """What the user has said that a still is."""
 
 
 class StoredGaze(Struct, frozen=True):
@@ -125,7 +128,9 @@ class Document(Struct, frozen=True):
         taught = {label_set.id for label_set in self.work.label_sets if label_set.frames}
         return replace(
             self,
-            media=tuple(media for media in self.media if media.id in used or media.span),
+            media=tuple(
+                media for media in self.media if media.id in used or media.span or media.kind != "auto"
+            ),
             gaze_options=replace(self.gaze_options, subjects=None, stimuli=None, media={}),
             classifiers={key: blob for key, blob in self.classifiers.items() if key in taught},
         )

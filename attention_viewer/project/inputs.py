@@ -39,6 +39,7 @@ def scene_inputs(document: Document, classifier: RegionClassifier | None) -> Inp
         show_regions=bool(document.style.layers & REGION_LAYERS),
         areas=areas,
         gaze={locations[gaze.media]: gaze.table for gaze in document.work.gaze},
+        kinds={media.location: media.kind for media in document.media if media.kind != "auto"},
     )
 
 
@@ -123,6 +124,8 @@ def stimuli_of(document: Document) -> "list[Stimulus]":
         if trouble := trouble_with(media) or (not is_path(media.location) and "not a file"):
             raise AttentionViewerError(f"{media.name} is {trouble}. Relink it in the window.")
         stimuli.append(
-            Stimulus(media.name, Path(media.location), from_bytes(gaze.table.data), document.backdrop)
+            Stimulus(
+                media.name, Path(media.location), from_bytes(gaze.table.data), document.backdrop, media.kind
+            )
         )
     return stimuli

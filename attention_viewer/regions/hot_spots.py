@@ -5,11 +5,13 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Size, size_of
 from attention_viewer.regions.labels import Point
+from attention_viewer.units import CELLS
 
 
 def hot_spots(density: Array, most: int = 5) -> list[tuple[float, float]]:
     """The density's separate summits, as fractions of the frame, strongest first."""
-    summits = density * (density >= cv2.dilate(density, np.ones((3, 3), np.uint8)))
+    side = 1 + 2 * max(1, max(density.shape) // CELLS)
+    summits = density * (density >= cv2.dilate(density, np.ones((side, side), np.uint8)))
     return winners(summits, most, 0.07, max(0.04 * float(density.max()), 1.2 * float(density.mean())))
 
 

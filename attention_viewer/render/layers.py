@@ -64,7 +64,7 @@ def _smoothed(path: Array) -> Array:
 def ordered_hot_spots(scene: Scene) -> list[tuple[float, float]]:
     """In the order of the viewers' first looks. One moment of a clip has none, so its strongest leads."""
     assert scene.density is not None and scene.attention is not None
-    looks = FirstLookMap.of_photo(scene.attention) if scene.is_photo else scene.first_looks
+    looks = FirstLookMap.of_photo(scene.answer or scene.attention) if scene.is_photo else scene.first_looks
     spots = hot_spots(scene.density)
     return sorted(spots, key=looks.order) if looks else spots
 
@@ -143,7 +143,7 @@ def draw_outlines(surface: Surface, regions: Regions) -> None:
     )
 
 
-def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...]) -> None:
+def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...], with_shares: bool) -> None:
     for number, placed in enumerate(areas):
         paths = [surface.place(outline) for outline in placed.outlines]
         if not paths or not surface.shows(paths[0]):
@@ -153,7 +153,7 @@ def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...]) -> None:
         name = placed.area.name if _IN_FONT.fullmatch(placed.area.name) else f"Area {number + 1}"
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         left, top = paths[0].min(axis=0)
-        surface.tag(f"{name}  {placed.share:.0%}", left, top - surface.scaled(25), colour)
+        surface.tag(name + f"  {placed.share:.0%}" * with_shares, left, top - surface.scaled(25), colour)
 
 
 def draw_human_heatmap(surface: Surface, gaze: RecordedGaze, style: Style) -> None:

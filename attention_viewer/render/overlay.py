@@ -64,7 +64,7 @@ def _draw_marks(surface: Surface, scene: Scene, style: Style) -> None:
     if scene.gaze and "gaze" in layers:
         draw_gaze(surface, scene.gaze)
     if "areas" in layers:
-        draw_areas(surface, scene.areas)
+        draw_areas(surface, scene.areas, not scene.is_provisional)
     if scene.path and "scanpath" in layers and scene.summed is None:
         draw_scanpath(surface, scene.path, scene.is_photo)
     if attention and "hotspots" in layers:
@@ -80,6 +80,7 @@ def shows_recorded_gaze(scene: Scene, style: Style) -> bool:
 def notice_of(scene: Scene, style: Style) -> tuple[str, str]:
     """What a picture says about itself, in short and in full."""
     words = "Predicted attention" + (", summed over time" if scene.summed is not None else "")
+    words += ", first estimate" * scene.is_provisional
     ending = "" if scene.top_down else " · top-down off"
     if not shows_recorded_gaze(scene, style):
         return words, f"{words} · no eye tracking{ending}"

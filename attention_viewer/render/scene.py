@@ -59,6 +59,10 @@ class Scene:
     """The followed viewer's."""
     first_looks: FirstLookMap | None = None
     """Over the range that `summed` covers."""
+    answer: AttentionResult | None = None
+    """The end of a photo's viewing, which the heatmap and figures show while its viewers are replayed."""
+    is_provisional: bool = False
+    """Whether that is the quick network's answer, from which no figure is taken."""
 
     @property
     def is_photo(self) -> bool:
@@ -85,4 +89,4 @@ class Scene:
     def density(self) -> Array | None:
         if self.summed is not None:
             return self.summed
-        return self.attention.density if self.attention else None
+        return result.density if (result := self.answer or self.attention) else None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -17,7 +17,7 @@ from attention_viewer.arrays import Array, Image, Size, fitted, resized, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.files import Stamp, read_bytes, readable, replacing, stamp_of, user_folder
 from attention_viewer.networks import start_session
-from attention_viewer.saliency.front_end import LOG_DEPTH, Change, FrontEnd, SaliencyMap
+from attention_viewer.saliency.front_end import LOG_DEPTH, Change, FrontEnd, Options, SaliencyMap
 from attention_viewer.saliency.learned import LEARNED
 
 MapFunction = Callable[[Image], ArrayLike]
@@ -66,7 +66,14 @@ def custom_front_end(saliency: str) -> FrontEnd | None:
     else:
         return None
     return replace(
-        LEARNED, name=name, title=name, start=start, error=error, wants_whole_image=True, file=file
+        LEARNED,
+        name=name,
+        title=name,
+        start=start,
+        error=error,
+        wants_whole_image=True,
+        file=file,
+        still=None,
     )
 
 
@@ -87,7 +94,7 @@ def trust(file: str) -> None:
 class CustomSaliency:
     """Turns a map that is proportional to attention into a log density."""
 
-    weights: Mapping[str, float] = {}
+    options = Options()
 
     def __init__(self, function: MapFunction, name: str) -> None:
         self._function, self._name = function, name

@@ -3,11 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, get_args
 
+import cv2
 import numpy as np
 
 from attention_viewer.arrays import Array, Image, Size
+from attention_viewer.errors import WrongCall
+
+if TYPE_CHECKING:
+    from attention_viewer.saliency.learned.terms import Adaptation, Terms
+
+StillKind = Literal["auto", "photo", "design"]
 
 LOG_DEPTH = 12.0
 """No cell of a log density lies further than this below its peak."""
@@ -23,6 +30,20 @@ class Change(NamedTuple):
     """Whether something has appeared, vanished or jumped."""
 
 
+class Options(NamedTuple):
+    """The settings that act on a front end. Each takes those that apply to it."""
+
+    weights: Mapping[str, float] = {}
+    """How much each of its `weighted_channels` counts."""
+    power: float = 1.0
+    """To which each is raised first."""
+    may_skip: bool = False
+    """Whether the random field carries a map along with the picture until the next one."""
+    kind: StillKind = "auto"
+    quick: bool = False
+    adaptation: "Adaptation | None" = None
+
+
 class SaliencyMap(NamedTuple):
     """What a front end makes of one frame. Maps are float32, on the model's grid."""
 
@@ -36,6 +57,12 @@ class SaliencyMap(NamedTuple):
     """False where `scene` is only an earlier frame's measurement again."""
     velocity: Array | None = None
     """(h, w, 2), in cells a second, if the front end has measured the flow anyway."""
+    fine: "SaliencyMap | None" = None
+    """A still's log density on a finer grid, if the front end sees more than the model's grid holds."""
+    kind: Literal["photo", "design"] | None = None
+    """What the picture was taken for, if the front end tells them apart."""
+    terms: "Terms | None" = None
+    """What a user's gaze can be learned from."""
 
     @property
     def whole(self) -> Array:
@@ -45,11 +72,11 @@ class SaliencyMap(NamedTuple):
 class Saliency(Protocol):
     """A front end at work on one sequence of frames."""
 
-    weights: Mapping[str, float]
-    """How much each of the front end's `weighted_channels` counts. The model sets it."""
+    options: Options
+    """The model sets them."""
 
     def __call__(self, image: Image, change: Change | None, grid: Size) -> SaliencyMap:
-        """`change` is None for a photo and on a shot's first frame, and earlier frames are then forgotten."""
+        """`change` is None for a still and on a shot's first frame, and earlier frames are then forgotten."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +99,8 @@ class FrontEnd:
     """Otherwise it is given a copy whose longer side is under 640 pixels."""
     file: str | None = None
     """The user's model file that it runs."""
+    still: Callable[[Image, Size, Options], SaliencyMap] | None = None
+    """Its slower and better way with a still, if it has one. It is given the whole image."""
 
     def try_out(self) -> None:
         """Run it once, so that a file that cannot work is refused when it is chosen."""
@@ -82,9 +111,15 @@ class FrontEnd:
         return np.exp(saliency - saliency.max()) if self.units == "log density" else np.clip(saliency, 0, 1)
 
 
-def weighted_sum(channels: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
+def checked_kind(kind: StillKind) -> StillKind:
+    if kind not in get_args(StillKind):
+        raise WrongCall(f'The kind of a still must be "auto", "photo" or "design", not {kind!r:.40}.')
+    return kind
+
+
+def weighted_sum(channels: Mapping[str, Array], options: Options) -> Array:
     """A contrast map, 0 to 1."""
-    total = sum(
-        (np.float32(weights[name]) * each for name, each in channels.items()), np.zeros(1, np.float32)
-    )
-    return total / (total.max() + np.float32(1e-3))
+    total = np.zeros_like(next(iter(channels.values())))
+    for name, each in channels.items():
+        total = cv2.scaleAdd(cv2.pow(each, options.power), options.weights[name], total)
+    return total / (total.max() + np.float32(1e-3**options.power))

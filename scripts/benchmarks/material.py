@@ -46,7 +46,7 @@ def write_photos(folder: Path, data: Path | None, count: int) -> Path:
     if data:
         files = (path.read_bytes() for path in map(Path, list_folder(data / "images/osie").photos))
     else:
-        files = (encode_jpeg(image) for image in pictures(None, (800, 600), step=24))
+        files = (encode_jpeg(image) for image in pictures(None, (800, 600), step=3))
     folder.mkdir()
     for number, content in enumerate(islice(cycle(files), count)):
         (folder / f"{number}.jpg").write_bytes(content)

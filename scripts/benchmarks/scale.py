@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from attention_viewer import AttentionModel, RegionClassifier, open_source
+from attention_viewer.saliency.learned.answers import large_answer
 from scripts.benchmarks.harness import apart, bench, heading, line, peak_megabytes, seconds_of
 from scripts.benchmarks.inputs import write_project, write_sources
 
@@ -23,6 +24,7 @@ def through_api(path: Path) -> list[str]:
         seeks = [seconds_of(source.__getitem__, index) for index in targets]
         steps, maps = [], []
         for frame in source.frames(0, 20):
+            large_answer.cache_clear()  # The same photo may come again.
             attend = (model.still, frame.image) if source.is_still else (model.step, frame.image, frame.time)
             steps.append(seconds_of(*attend))
             maps.append(seconds_of(classifier.predict, frame.image))

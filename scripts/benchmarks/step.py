@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from attention_viewer.attention.observer import Evidence
 from attention_viewer.attention.sampler import ParticleSampler
 from attention_viewer.attention.state import AttentionState
 from attention_viewer.saliency.front_end import SaliencyMap
+from attention_viewer.saliency.learned.answers import large_answer
 from attention_viewer.units import grid_for
 
 FRAMES = 90
@@ -95,11 +97,16 @@ def other_inputs(images: list[Image]) -> None:
         lambda each: AttentionModel(each.replace(particles=100_000)).step,
     )
     row("everything after the front end", images, after_front_end)
-    row(
-        "photo, 800×600",
-        scaled(images[::3], (800, 600)),
-        lambda each: lambda image, _: AttentionModel(each).still(image),
-    )
+    for title, quick in (("photo, 800×600", False), ("the same, quick", True)):
+        row(title, scaled(images[::6], (800, 600)), partial(view_still, quick=quick))
+
+
+def view_still(settings: Settings, quick: bool) -> Work:
+    def view(image: Image, time: float) -> None:
+        large_answer.cache_clear()
+        AttentionModel(settings).still(image, quick=quick)
+
+    return view
 
 
 def after_front_end(settings: Settings) -> Work:

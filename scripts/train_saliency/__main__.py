@@ -1,85 +1,111 @@
-"""Train the learned saliency front end. About 25 minutes on one core, and 5 GB of memory.
+"""Train the learned front end's networks. About two hours on one core, with 6 GB of memory and 8 GB of disk.
 
 From the repository's root, in an environment that has Attention Viewer installed:
 
     pip install torch torchvision timm onnx
     python -m scripts.train_saliency DATA --checkpoints FOLDER
 
-DATA holds images/osie, images/crowd, video/buaa and video/dhf1k. Afterwards refit the model's parameters:
-docs/model-card.md has the command.
+DATA holds images, designs, video and unlabelled. Afterwards refit the viewers and the areas' error:
+docs/model-card.md has the commands.
 """
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import click
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
+from torch import nn
 
-from attention_viewer.networks import WEIGHTS
+from attention_viewer import networks
+from attention_viewer.saliency.learned.answers import small_answer
 
-from .data import FOLDS, TEST_PHOTOS, VALIDATION_PHOTOS, Clip, Example, read_clips, read_photos
+from . import distilling, export, motion, teaching, views
+from .data import FOLDS, read_clips, read_stills
 from .drills import lone_mover
-from .export import export
-from .training import Sample, Trained, clip_samples, nss, stacked, train_appearance, train_weighing
+from .large import Committee, Head
+from .small import Small
 
-FOLD_STEPS = (1400, 400, 400)
-"""The first fold trains longest, because the final network carries on from it."""
-FINAL_STEPS = 900
+HEAD_STEPS = 800
+SMALL_STEPS = 24_000
 DRILL_CLIPS = 60
-DRILLS_A_BATCH = 2
+STAGES = ("views", "folds", "large", "small", "motion")
 
+Network = TypeVar("Network", bound=nn.Module)
 _Folder = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--checkpoints", type=_Folder, required=True, help="Networks found here are not trained again.")
-@click.option("--out", type=_Folder, default=WEIGHTS, help="Where the ONNX files go. [default: the package]")
-def main(data: Path, checkpoints: Path, out: Path) -> None:
+@click.option("--checkpoints", type=_Folder, required=True, help="Whatever is found here is not made again.")
+@click.option("--stage", "stages", type=click.Choice(STAGES), multiple=True, help="Run only these.")
+def main(data: Path, checkpoints: Path, stages: tuple[str, ...]) -> None:
     torch.set_flush_denormal(True)
-    for folder in (checkpoints, out):
-        folder.mkdir(parents=True, exist_ok=True)
-    osie, crowd = read_photos(data / "images/osie", TEST_PHOTOS), read_photos(data / "images/crowd", 0)
-    photos, clips = osie[:-VALIDATION_PHOTOS] + crowd, read_clips(data)
+    stages = stages or STAGES
+    if "views" in stages:
+        views.store(data, checkpoints / "views")
+    stored = views.stored(checkpoints / "views")
 
-    # A network is too sure of clips that it was trained on, and would leave motion and place no weight.
-    # So the weighing learns from maps of clips that their network has not seen.
-    unseen: dict[str, list[Sample]] = {}
-    nets = []
-    for number, (fold, steps) in enumerate(zip(FOLDS, FOLD_STEPS, strict=True)):
-        torch.manual_seed(0)
-        others = [clip for clip in clips if clip.name not in fold]
-        nets.append(_trained(Trained(), checkpoints / f"fold{number}.safetensors", photos, others, steps))
-        unseen |= {clip.name: clip_samples(nets[-1], clip) for clip in clips if clip.name in fold}
-    final = _trained(nets[0], checkpoints / "final.safetensors", osie + crowd, clips, FINAL_STEPS)
-    rng = np.random.default_rng(1)
-    drills = [sample for _ in range(DRILL_CLIPS) for sample in clip_samples(final, lone_mover(photos, rng))]
+    def head(fold: int | None = None) -> Head:
+        left_out = set() if fold is None else teaching.held_out(stored, fold)
+        train = partial(teaching.train_head, views=[v for v in stored if v not in left_out], steps=HEAD_STEPS)
+        return _trained(Head, checkpoints / ("large" if fold is None else f"fold{fold}"), train)
 
-    _cross_validate(unseen, drills)
-    weighing = train_weighing([*unseen.values(), *[drills] * DRILLS_A_BATCH])
-    export(final.appearance, final.centre, weighing, out)
+    def committee() -> Committee:
+        return Committee([head(fold) for fold in (None, *range(len(FOLDS)))])
+
+    def distil(net: Small) -> None:
+        distilling.distil(
+            net, committee(), stored, SMALL_STEPS, partial(_save, net, checkpoints / "unfinished")
+        )
+
+    for fold in range(len(FOLDS)) if "folds" in stages else ():
+        export.export_large(head(fold), checkpoints / f"fold{fold}")
+        scores = teaching.scores(head(fold), list(teaching.held_out(stored, fold)))
+        _report(f"Fold {fold}: NSS, CC, bits over a flat map, share taken for designs", scores)
+    if "large" in stages:
+        export.export_large(committee(), networks.WEIGHTS)
+    if "small" in stages:
+        export.export_small(_trained(Small, checkpoints / "small", distil), networks.WEIGHTS)
+    if "motion" in stages:
+        _weigh(data)
 
 
-def _trained(net: Trained, checkpoint: Path, photos: list[Example], clips: list[Clip], steps: int) -> Trained:
+def _trained(make: Callable[[], Network], folder: Path, train: Callable[[Network], None]) -> Network:
+    torch.manual_seed(0)
+    net, checkpoint = make(), folder / "weights.safetensors"
     if checkpoint.exists():
         net.load_state_dict(load_file(checkpoint))
     else:
-        train_appearance(net.train(), photos, clips, steps)
-        save_file({name: values.contiguous() for name, values in net.state_dict().items()}, checkpoint)
+        train(net)
+        _save(net, folder)
     return net.eval()
 
 
-def _cross_validate(unseen: dict[str, list[Sample]], drills: list[Sample]) -> None:
-    scores = {}
-    for fold in FOLDS:
-        others = [samples for name, samples in unseen.items() if name not in fold]
-        weighing = train_weighing([*others, *[drills] * DRILLS_A_BATCH])
-        for name in sorted(fold):
-            *evidence, targets = stacked(unseen[name])
-            scores[name] = nss(weighing(*evidence).sum(dim=1), targets).item()
-    for name, score in (scores | {"mean": np.mean(list(scores.values()))}).items():
-        click.echo(f"Held-out NSS against blurred gaze, {name}: {score:.2f}")
+def _save(net: nn.Module, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    save_file(
+        {name: values.contiguous() for name, values in net.state_dict().items()},
+        folder / "weights.safetensors",
+    )
+
+
+def _weigh(data: Path) -> None:
+    clips = {clip.name: list(motion.clip_samples(small_answer, clip)) for clip in read_clips(data)}
+    rng, scenery = np.random.default_rng(1), list(read_stills(data / "unlabelled/photos"))
+    movers = (lone_mover(scenery, rng) for _ in range(DRILL_CLIPS))
+    drills = [sample for clip in movers for sample in motion.clip_samples(small_answer, clip)]
+    _report("Held out: NSS and CC against narrowly blurred gaze", motion.cross_validate(clips, drills))
+    export.export_weighing(motion.train_weighing(clips, drills), networks.WEIGHTS)
+
+
+def _report(title: str, scores: dict[str, tuple[float, ...]]) -> None:
+    click.echo(title)
+    for name, values in scores.items():
+        click.echo(f"  {name:20}" + "".join(f"{value:7.3f}" for value in values))
 
 
 if __name__ == "__main__":

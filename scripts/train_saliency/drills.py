@@ -21,10 +21,9 @@ def odd_one_out(rng: np.random.Generator) -> Example:
     """Like items of which one differs in colour, tilt or size; now and then an empty picture."""
     ground, colour, other = _distinct_colours(rng)
     image = np.full((_SIZE[1], _SIZE[0], 3), ground, np.uint8)
-    is_video = rng.random() < 0.5
     if rng.random() < 0.15:
         image[:] = (0, 255, ground)[rng.integers(3)]
-        return Example(image, rng.normal(0.5, 0.22, (10 * _VIEWERS, 2)), is_video)
+        return Example(image, rng.normal(0.5, 0.22, (10 * _VIEWERS, 2)))
     centres, radius = _layout(rng)
     kind = rng.choice(["colour", "tilt", "size"], p=[0.6, 0.3, 0.1])
     slimness = rng.uniform(0.15, 0.35) if kind == "tilt" else rng.choice([1, rng.uniform(0.2, 1)])
@@ -33,7 +32,7 @@ def odd_one_out(rng: np.random.Generator) -> Example:
         _draw(image, centre, axes * (0.55 if kind == "size" else 1), tilt, colour, is_round)
     turn = rng.uniform(40, 140) if kind == "tilt" else 0
     _draw(image, centres[0], axes, tilt + turn, other if kind == "colour" else colour, is_round)
-    return Example(image, _gaze(centres[0], radius, _central_choice(centres, rng), rng), is_video)
+    return Example(image, _gaze(centres[0], radius, _central_choice(centres, rng), rng))
 
 
 def lone_mover(scenery: list[Example], rng: np.random.Generator) -> Clip:
@@ -57,7 +56,7 @@ def lone_mover(scenery: list[Example], rng: np.random.Generator) -> Clip:
         mover = centres[0] + index * velocity
         _draw(image, mover, axes, 0, colour, is_round=True)
         others = _central_choice(centres - (pan * index, 0), rng)
-        frames.append(Example(image, _gaze(mover, radius, others, rng), is_video=True))
+        frames.append(Example(image, _gaze(mover, radius, others, rng)))
     return Clip("lone mover", frames, _INTERVAL)
 
 

@@ -32,6 +32,14 @@ def odd_orientation(odd, angle=0.0):
     return image
 
 
+def word_and_disc(disc_at, word_at):
+    """The networks expect people to read the word."""
+    image = disc(disc_at, radius=26, colour=(90, 130, 100))
+    return cv2.putText(
+        image, "SALE", (word_at[0] - 50, word_at[1]), cv2.FONT_HERSHEY_SIMPLEX, 1.4, (255,) * 3, 3
+    )
+
+
 def odd_motion(odd, time, crowd_speed=0):
     """The odd item sways up and down, while all drift sideways at `crowd_speed` pixels a second."""
     image = blank()
@@ -50,6 +58,11 @@ def landscape(seed, size=SIZE):
         noise = 0.6 * noise + noise[..., :1]
         total += cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC) * cell**0.5
     return np.clip(120 + 2.5 * total, 0, 255).astype(np.uint8)
+
+
+def foliage():
+    """Green texture, which passes for a photo."""
+    return (cv2.cvtColor(landscape(1), cv2.COLOR_RGB2GRAY)[..., None] * (0.6, 0.8, 0.4)).astype(np.uint8)
 
 
 def peak_of(values, size=SIZE):

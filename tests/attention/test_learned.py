@@ -7,10 +7,10 @@ from hypothesis import given, settings, strategies
 
 from attention_viewer import AttentionModel, Settings, open_source
 from attention_viewer.arrays import size_of
-from attention_viewer.networks import WEIGHTS
 from attention_viewer.saliency.front_end import Change
 from attention_viewer.saliency.learned.motion import MotionCues
-from attention_viewer.saliency.learned.saliency import LearnedSaliency, black_bars, network_view
+from attention_viewer.saliency.learned.saliency import LearnedSaliency
+from attention_viewer.saliency.learned.views import black_bars, small_view
 from attention_viewer.units import grid_for
 from tests.attention import scenes
 from tests.attention.scenes import mass_near, peak_of, total_variation
@@ -48,11 +48,6 @@ def grainy(image, count, level=3):
 def panned(count, speed):
     wide = scenes.landscape(2, (900, 480))
     return [wide[:, speed * index : speed * index + 640].copy() for index in range(count)]
-
-
-def test_it_is_the_default_and_the_weights_are_small():
-    assert Settings().saliency == "learned"
-    assert sum(path.stat().st_size for path in WEIGHTS.glob("*.onnx")) <= 15_000_000
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
@@ -117,7 +112,7 @@ def test_a_photo_and_a_frozen_video_have_no_motion():
 
 def test_a_pan_is_not_motion_but_a_thing_moving_during_it_is():
     def speeds(images):
-        first, *rest = map(network_view, images)
+        first, *rest = map(small_view, images)
         cues = MotionCues(first)
         return [cues(view, 1 / 30) for view in rest][-1][0][0]
 

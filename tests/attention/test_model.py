@@ -27,7 +27,7 @@ def either(request):
 
 def assert_valid(result, size):
     assert result.density.dtype == result.saliency.dtype == result.particles.dtype == np.float32
-    assert max(result.density.shape) == 80 and result.density.min() >= 0
+    assert max(result.density.shape) == (160 if result.kind else 80) and result.density.min() >= 0
     assert result.density.sum() == pytest.approx(1, abs=1e-4)
     assert 0 <= result.saliency.min() <= result.saliency.max() <= 1
     assert (result.particles >= 0).all() and (result.particles < size).all()
@@ -145,7 +145,7 @@ def test_viewing_ends_in_the_still():
 )
 def test_frame_rate_and_resolution_barely_matter(other):
     usual, changed = played(AttentionModel(ITTI)), played(AttentionModel(ITTI), **other)
-    assert total_variation(usual.density, changed.density) < 0.2
+    assert total_variation(usual.density, changed.density) < 0.15
 
 
 def test_most_viewers_stay_put_from_one_frame_to_the_next():
@@ -192,7 +192,10 @@ def test_top_down_input_turns_attention_only_when_given_strength(either):
     model = AttentionModel(either)
     played(model, seconds=0.2)
     model.settings = either.replace(top_down=1)
-    for result in (model.step(film(0.3), 0.6, taught), model.still(scenes.disc(LEFT), taught)):
+    for result in (
+        [model.step(film(0.3), time, taught) for time in (0.6, 1)][1],
+        model.still(scenes.disc(LEFT), taught),
+    ):
         assert mass_near(result.density, (560, 410), 90) > 0.85
         assert np.mean(np.linalg.norm(result.particles - (560, 410), axis=1) < 90) > 0.85
 

@@ -8,12 +8,11 @@ from scipy import ndimage, special, stats
 
 from attention_viewer import Settings
 from attention_viewer.attention.field import RandomField
-from attention_viewer.attention.landing import land, landing_density, proposal_for
+from attention_viewer.attention.landing import NOWHERE, land, landing_density, proposal_for
 from attention_viewer.attention.movement import OLDEST, REMEMBERED, Kernels, Transition
 from attention_viewer.attention.peak import peak_probability
 from attention_viewer.attention.population import Population
 from attention_viewer.attention.sampler import ParticleSampler
-from attention_viewer.gaze.table import UNKNOWN
 from attention_viewer.presets import PAPERS_STEP
 from tests.attention.scenes import total_variation
 
@@ -173,7 +172,7 @@ def test_sampler_matches_the_recursion(shape):
 def test_saccades_land_as_the_sum_over_all_cells_says(seed):
     step, count = Transition(Kernels((30, 40), Settings().for_photos()), lumpy_target((30, 40), seed)), 40_000
     fixations, random = np.random.default_rng(seed).integers(0, 30, (5, 2)), np.random.default_rng(0)
-    memories = np.full((count, REMEMBERED, 2), UNKNOWN, np.int16)
+    memories = np.full((count, REMEMBERED, 2), NOWHERE, np.int16)
     memories[:, :4] = fixations[-2::-1]
     points, jumping = (
         np.float32(np.tile(fixations[-1, ::-1], (count, 1))),
@@ -185,7 +184,7 @@ def test_saccades_land_as_the_sum_over_all_cells_says(seed):
     ).T
     landed = np.histogram2d(y, x, (10, 10), [(0, 30), (0, 40)])[0] / count
     expected = landing_density(step, fixations, 6).reshape(10, 3, 10, 4).sum(axis=(1, 3))
-    assert total_variation(landed, expected) < 0.11  # A choice among a few candidates is not exact.
+    assert total_variation(landed, expected) < 0.08  # A choice among a few candidates is not exact.
 
 
 def test_viewers_far_from_a_sudden_peak_reach_it():

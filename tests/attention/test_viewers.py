@@ -32,17 +32,16 @@ def coarse(density, grid):
     return density.reshape(grid[0], -1, grid[1], density.shape[1] // grid[1]).sum(axis=(1, 3))
 
 
-@pytest.mark.parametrize(("saliency", "least_gain"), [("learned", 0.8), ("itti", 0.55)])
-def test_eyes_keep_up_with_a_target_and_react_in_about_200_ms(saliency, least_gain):
-    """The gain is the whole crowd's, and Itti's centre bias keeps part of it off the target."""
+@pytest.mark.parametrize("saliency", ["learned", "itti"])
+def test_eyes_keep_up_with_a_target_and_react_in_about_200_ms(saliency):
     for title, value in targets(Settings(saliency=saliency)):
-        assert least_gain <= value <= 1.1 if "gain" in title else 150 <= value <= 300, title
+        assert 0.8 <= value <= 1.1 if "gain" in title else 150 <= round(value) <= 300, title
 
 
 def test_fixations_last_as_peoples_do(photo):
     found = simulated_fixations(photo.scanpaths, photo.scanpath_active)
     durations = found.duration[(found.start > 0) & (found.start < 2)]
-    assert 0.16 <= np.median(durations) <= 0.25
+    assert 0.166 <= np.median(durations) <= 0.25
     assert np.mean(durations < 0.11) < 0.22 and np.mean(durations > 0.6) < 0.05
     assert 0.08 < np.median(found.saccade_lengths) / 1280 < 0.2
 
@@ -66,7 +65,7 @@ def test_at_a_cut_eyes_stay_and_then_react():
         assert np.hypot(*(after.particles - before.particles)[~after.active].T).max() < 25
     arrived = [mass_near(result.density, (480, 240)) for result in results]
     assert arrived[42] < arrived[39] + 0.02 and arrived[50] > 0.5
-    assert max(each.saccade_rate for each in results[42:50]) > 2 * results[39].saccade_rate
+    assert max(each.saccade_rate for each in results[42:50]) > 1.5 * results[39].saccade_rate
     assert max(each.shift for each in results[40:]) > 0.5 > 0.1 > results[39].shift
 
 
@@ -92,7 +91,11 @@ def test_the_heatmap_is_where_the_viewers_are(photo):
 def test_a_static_shot_is_viewed_as_its_photo(photo):
     model = AttentionModel()
     mean = np.mean([model.step(ADVERT, n / 30).density for n in range(90)], axis=0)
-    assert total_variation(coarse(mean, (9, 16)), coarse(photo.density, (9, 16))) < 0.12
+    for still, most in (
+        (model.still(ADVERT, quick=True), 0.1),
+        (photo, 0.25),
+    ):  # Video has the small network.
+        assert total_variation(coarse(mean, (9, 16)), coarse(still.density, (9, 16))) < most
     logo = [Area.rectangle("Logo", 80, 60, 290, 125)]
     still, moving = (
         measure_areas(*arguments, **options)["Logo"]

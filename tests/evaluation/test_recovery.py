@@ -73,7 +73,7 @@ def test_the_likelihood_recovers_how_viewers_move():
     start = START.replace(decision_noise=truth.decision_noise, centre_bias=truth.centre_bias)
     found = Stages(None).viewers([watched(0, truth, viewers=1500)], start, no_progress)
     for name in ("to_active", "to_passive", "hold_strength", "pull", "passive_width", "horizontal_bias"):
-        assert getattr(found, name) == pytest.approx(getattr(truth, name), rel=0.35), name
+        assert getattr(found, name) == pytest.approx(getattr(truth, name), rel=0.25), name
     assert (
         found.active_radius == pytest.approx(0.1, abs=0.03)
         and found.momentum > 0.3
@@ -99,8 +99,15 @@ def test_the_papers_model_stays_the_papers_when_it_is_fitted():
 def test_a_whole_fit_from_neutral_recovers_the_movements_and_predicts_as_well_as_the_truth():
     traces = [watched(seed) for seed in range(4)]
     fitted = fit_traces(traces, START)
-    for name in ("to_active", "to_passive", "hold_strength", "active_radius", "horizontal_bias", "momentum"):
-        assert getattr(fitted.settings, name) == pytest.approx(getattr(TRUTH, name), rel=0.35), name
+    for name in (
+        "to_active",
+        "to_passive",
+        "hold_strength",
+        "active_radius",
+        "horizontal_bias",
+        "momentum",
+    ):
+        assert getattr(fitted.settings, name) == pytest.approx(getattr(TRUTH, name), rel=0.25), name
     scores = fitted.held_out["video"]
     assert scores.gain_after > scores.gain_before
     assert scores.nss_after == pytest.approx(traces[3].score(TRUTH)[0], abs=0.05)

@@ -167,3 +167,11 @@ def test_imports_stay_light():
         "from attention_viewer.gaze import *; assert not {'numba', 'scipy', 'PySide6'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("durations", ["", ",duration_ms"])
+def test_fixations_with_only_an_order_are_laid_end_to_end(tmp_path, durations):
+    rows = [f"a.jpg,s1,{order},{x},50" + "," * bool(durations) for order, x in ((1, 20), (0, 10), (2, 30))]
+    (tmp_path / "fixations.csv").write_text("\n".join([f"image,subject,order,x,y{durations}", *rows]))
+    gaze = read_gaze(tmp_path / "fixations.csv")
+    assert gaze.select("time", "x", "kind").rows() == [(0.25 * n, 10 * n + 10, "fixation") for n in range(3)]

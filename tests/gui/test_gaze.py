@@ -83,7 +83,7 @@ def test_scoring_and_fitting(watched):
     models = [table.item(row, 0).text() for row in range(until(table.rowCount))]
     assert {"itti", "centre baseline", "other viewers"} <= set(models)
     before = watched.workspace.document.settings
-    watched.press("Fit the model…")
+    watched.press("Fit the viewers…")
     dialog = watched.window.findChild(FitDialog)
     until(dialog.use.isEnabled, 400)
     assert dialog.plot.data and dialog.scores.rowCount() == 1
@@ -94,7 +94,7 @@ def test_scoring_and_fitting(watched):
 def test_fitting_can_be_cancelled(app, clip):
     app.open(clip)
     app.keys("Ctrl+6")
-    app.press("Fit the model…")
+    app.press("Fit the viewers…")
     job = app.session.jobs.visible[0]
     app.press("Cancel", app.window.findChild(FitDialog))
     app.jobs_done()

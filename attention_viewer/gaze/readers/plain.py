@@ -47,6 +47,7 @@ _KIND = ["kind", "event", "eventtype", "eyemovementtype", "type", "label"]
 _LOST_CODES = [-1.0, -99.0, -999.0, -9999.0, 9999.0]
 # Times that start later than this are a computer's clock.
 _LATEST_START = 600
+_USUAL_FIXATION = 0.25
 
 
 def recognises(keys: set[str]) -> bool:
@@ -57,11 +58,12 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
     frame = column(layout, options, "frame", *_FRAME)
     time = column(layout, options, "time", *([] if "frame" in options.columns else _TIME))
     duration = column(layout, options, "duration", *_DURATION)
+    order, fixation = layout.find("order", "fixationindex", "fixindex"), layout.find("fixation")
     x, y, _ = columns.needed(
         layout,
         x=column(layout, options, "x", *_X),
         y=column(layout, options, "y", *_Y),
-        time=time or frame or duration,
+        time=time or frame or duration or order,
     )
     labels = {
         "subject": column(layout, options, "subject", *_SUBJECT),
@@ -70,7 +72,6 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         "label": column(layout, options, "kind", *_KIND),
     }
     confidence, valid = column(layout, options, "confidence", "confidence"), layout.find("valid", "isvalid")
-    order, fixation = layout.find("order", "fixationindex", "fixindex"), layout.find("fixation")
     table = layout.read([x, y, time, frame, duration, confidence, valid, order, fixation, *labels.values()])
     rows = pl.DataFrame(columns.numbers(table, x=x, y=y, duration=duration) | columns.texts(table, **labels))
     rows = _without_lost_samples(rows)
@@ -82,7 +83,10 @@ def read(layout: Layout, options: GazeOptions) -> Recording:
         rows = rows.with_columns(fixation=table.cells[fixation].cast(pl.Float64, strict=False))
     rows = _with_names_and_kinds(rows)
     notes: list[str] = []
-    if duration:
+    if order and not (time or frame) and not (duration and rows["duration"].is_not_null().any()):
+        rows = rows.with_columns(duration=_USUAL_FIXATION)
+        notes.append(f"The file has no durations, so each fixation is taken to last {_USUAL_FIXATION} s.")
+    elif duration:
         unit = (
             columns.unit_in(duration)
             or options.time_unit

@@ -1,5 +1,6 @@
 """Scoring the model against the project's recorded gaze, and fitting it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from attention_viewer.evaluation.scores import MEASURES, Evaluation
+from attention_viewer.evaluation.scores import MEASURES, Evaluation, HeldOut
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.theme import colour
@@ -53,6 +54,10 @@ class ScoresDialog(Dialog):
                 f"Top-down is on, at {self._top_down:.0%}. If the classifier learned from this same gaze, "
                 "that flatters the scores."
             )
+        if self.session.workspace.settings.adaptation:
+            notes.append(
+                "The network has learned from gaze. If that was this same gaze, it flatters the scores."
+            )
         self.table.show_rows(rows)
         self._note.setText("\n".join(notes))
         if evaluation.unscored:
@@ -65,13 +70,66 @@ def _evaluate(document: Document, inputs: Inputs, progress: Progress) -> Evaluat
     return evaluate(stimuli_of(document), inputs.settings, classifier=inputs.classifier, progress=progress)
 
 
+class _HeldOutTable(TextTable):
+    def __init__(self, rows: int) -> None:
+        super().__init__(
+            "Held-out scores", ["Held out", "NSS before", "NSS after", "Gain before", "Gain after"]
+        )
+        self.fit_rows(rows)
+
+    def show_scores(self, scores: Iterable[HeldOut]) -> None:
+        self.show_rows([(each.description.capitalize(), *(f"{x:.2f}" for x in each[1:])) for each in scores])
+
+
+class LearnDialog(Dialog):
+    """Teaches the learned networks the project's gaze."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, session, "Learn from my gaze", (680, 220))
+        self.fit: Fit | None = None
+        self.verdict, self.scores = label("The network is looking at your stimuli…"), _HeldOutTable(3)
+        self.verdict.setWordWrap(True)
+        self.use, self._close = button("Use it", self._use, primary=True), button("Cancel", self.reject)
+        self.use.setEnabled(False)
+        about = label(
+            "Each stimulus is scored by a network that learned from the others only. Higher is better. "
+            "Gain is in bits over a guess at the centre.",
+            "hint",
+        )
+        buttons = row(None, self._close, self.use)
+        self.setLayout(column(self.verdict, self.scores, about, self.message, None, buttons, margin=14))
+        self.work(
+            "Learning", partial(_learn, session.workspace.document, session.workspace.settings), self._learned
+        )
+
+    def _learned(self, fit: "Fit") -> None:
+        assert fit.network is not None
+        self.fit = fit
+        self.verdict.setText(fit.network.verdict)
+        self.scores.show_scores(fit.network.held_out.values())
+        self.use.setEnabled(bool(fit.network.kept))
+        self._close.setText("Cancel" if fit.network.kept else "Close")
+
+    def _use(self) -> None:
+        if self.fit:
+            taught = self.session.workspace.settings.replace(adaptation=self.fit.settings.adaptation)
+            self.session.swap_settings(taught, "The network now uses what it learned from your gaze.")
+        self.accept()
+
+
+def _learn(document: Document, settings: Settings, progress: Progress) -> "Fit":
+    from attention_viewer.evaluation import fit
+
+    return fit(stimuli_of(document), settings, only="network", progress=progress)
+
+
 class FitDialog(Dialog):
     """Without recorded gaze it fits to `clip` alone."""
 
     _iterated = Signal(object)
 
     def __init__(self, parent: QWidget, session: Session, clip: Path | None) -> None:
-        super().__init__(parent, session, "Fit the model", (820, 600))
+        super().__init__(parent, session, "Fit the viewers", (820, 600))
         self.fit: Fit | None = None
         self._trace: list[Iteration] = []
         self._stage = label("Reading the media…", "hint")
@@ -79,10 +137,7 @@ class FitDialog(Dialog):
         self.plot = Plot("Convergence", {"score": colour("warning")}, titles=("Step", "Score"))
         self._plot_title = label("Fitting to gaze", "heading")
         self.changes = TextTable("What changed", ["What changed", "Before", "After"])
-        self.scores = TextTable(
-            "Held-out scores", ["Held out", "NSS before", "NSS after", "Gain before", "Gain after"]
-        )
-        self.scores.fit_rows(2)
+        self.scores = _HeldOutTable(2)
         self.use = button("Use these settings", self._use, primary=True)
         self.use.setEnabled(False)
         self._close = button("Cancel", self.reject)
@@ -121,7 +176,7 @@ class FitDialog(Dialog):
                 self._iterated.emit(iteration)
 
         stimuli = stimuli_of(document) or ([without_gaze(clip)] if clip else [])
-        return fit(stimuli, settings, progress=progress, on_iteration=report)
+        return fit(stimuli, settings, only="viewers", progress=progress, on_iteration=report)
 
     def _show_iteration(self, iteration: "Iteration") -> None:
         if self._trace and self._trace[-1].stage != iteration.stage:
@@ -143,9 +198,7 @@ class FitDialog(Dialog):
             self.message.setText(fit.verdict)
         else:
             self._stage.setText((f"Done. {fit.verdict}" if fit.held_out else fit.summary) + steering)
-        self.scores.show_rows(
-            [(each.description, *(f"{x:.2f}" for x in each[1:])) for each in fit.held_out.values()]
-        )
+        self.scores.show_scores(fit.held_out.values())
         self.changes.show_rows(
             [
                 (f"{CONTROLS[name].group}: {CONTROLS[name].title}", *map(number_text, values))

@@ -17,11 +17,12 @@ _CREDITS = {
     ),
     "Learned from eye-tracking data by": (
         "Xu, Jiang, Wang, Kankanhalli and Zhao (OSIE). Jiang, Xu and Zhao (EyeCrowd). Xu, Jiang, Sun, Ye and "
-        "Wang (BUAA). Wang, Shen, Guo, Cheng and Borji (DHF1K)."
+        "Wang (BUAA). Wang, Shen, Guo, Cheng and Borji (DHF1K). Liang, Jiang, Liang and Zhao (Scene). "
+        "Riche and others (ASCMN). Shen and Zhao (FiWI). Kim and others (BubbleView)."
     ),
     "Built with": (
         "Qt for Python, pyqtgraph, FFmpeg through PyAV, OpenCV, Pillow, NumPy, SciPy, Numba, Polars, "
-        "ONNX Runtime, and MobileNet backbones from timm."
+        "ONNX Runtime, Meta’s DINOv2, and MobileNet backbones from timm."
     ),
 }
 _GESTURES = [

@@ -22,6 +22,7 @@ from attention_viewer.gui.menus.commands import Commands
 from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.widgets.canvas import as_qimage
 from attention_viewer.parallel import Progress
+from attention_viewer.pipeline.scenes import Pipeline
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import Scene
 
@@ -81,10 +82,12 @@ class Exporting:
             return "live"
         return Path(scene.frame.name if scene and not source.is_clip else source.name).stem
 
-    def _scene(self) -> Scene:
-        if not (scene := self._session.playback.scene):
+    def _final_scene(self) -> Callable[[], Scene]:
+        """For a job's thread: the scene on screen, or the final answer in place of a first estimate."""
+        scene, inputs = self._session.playback.scene, self._session.inputs
+        if not scene:
             raise AttentionViewerError("There is no picture to export.")
-        return scene
+        return lambda: Pipeline(inputs).still(scene.frame) if scene.is_provisional else scene
 
     def _export_file(self, kind: str, ending: str, options: ExportOptions) -> None:
         if path := self._picker.target(f"Export the {kind}", self._stem() + ending):
@@ -114,10 +117,10 @@ class Exporting:
             )
 
     def _save_snapshot(self) -> None:
-        session, scene, style = self._session, self._scene(), self._session.style
+        session, scene, style = self._session, self._final_scene(), self._session.style
         if path := self._picker.target("Save a snapshot", f"{self._stem()} snapshot.png"):
             session.jobs.start(
-                "Saving", lambda _: save_snapshot(scene, style, path), lambda _: announce(session, path)
+                "Saving", lambda _: save_snapshot(scene(), style, path), lambda _: announce(session, path)
             )
 
     def _copy_snapshot(self) -> None:
@@ -125,8 +128,8 @@ class Exporting:
             QGuiApplication.clipboard().setImage(as_qimage(pixels).copy())
             self._session.notices.tell("The snapshot is on the clipboard.", seconds=2)
 
-        scene, style = self._scene(), self._session.style
-        self._session.jobs.start("Copying", lambda _: render(scene, style), copy, quiet=True)
+        scene, style = self._final_scene(), self._session.style
+        self._session.jobs.start("Copying", lambda _: render(scene(), style), copy, quiet=True)
 
     def _toggle_recording(self) -> None:
         self.record.setChecked(self._recording is not None)

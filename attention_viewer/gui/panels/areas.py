@@ -132,7 +132,7 @@ class AreasPanel(Panel):
 
     def _live_figures(self, placed: PlacedArea | None) -> list[str]:
         scene = self.session.playback.scene
-        if not (placed and placed.size and scene):
+        if not (placed and placed.size and scene) or scene.is_provisional:
             return ["–", "–"]
         now = Figures(placed.share, placed.share / placed.size)
         accuracy = measured_accuracy(self.session.inputs.settings.front_end, scene.is_photo)

@@ -11,7 +11,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.evaluation import metrics
 from attention_viewer.files import Blob
 from attention_viewer.gaze import GAZE_SUFFIXES
-from attention_viewer.gui.dialogs.evaluation import FitDialog, ScoresDialog
+from attention_viewer.gui.dialogs.evaluation import FitDialog, LearnDialog, ScoresDialog
 from attention_viewer.gui.dialogs.gaze_import import GazeImport
 from attention_viewer.gui.dialogs.pick import Picker, kinds
 from attention_viewer.gui.panels.panel import Panel
@@ -23,6 +23,7 @@ from attention_viewer.gui.widgets.plots import Plot
 from attention_viewer.parallel import Progress
 from attention_viewer.project import Document, Project
 from attention_viewer.render.scene import Scene
+from attention_viewer.saliency.learned.terms import NOUNS
 
 if TYPE_CHECKING:
     from attention_viewer.project.recorded_gaze import TaughtByGaze
@@ -35,7 +36,7 @@ _INTRODUCTION = (
 
 def score_of(scene: Scene) -> float | None:
     """The prediction's NSS against the recorded gaze in this scene."""
-    result, gaze = scene.attention, scene.gaze
+    result, gaze = scene.answer or scene.attention, None if scene.is_provisional else scene.gaze
     return metrics.nss(result.density, gaze.points, result.size) if result and gaze else None
 
 
@@ -69,9 +70,13 @@ class GazePanel(Panel):
                 self.button("Train the classifier on this gaze", self.teach, teach),
                 self.verdict,
                 self.button("Score the model…", lambda: ScoresDialog(self, session).show()),
+                self.button("Learn from my gaze…", self.learn, "Teach the network where your viewers look."),
                 spacing=7,
             )
         )
+        self._learned = label(role="hint")
+        keep = self.button("Save…", self._save_learned, "As a settings file, for --settings in any command.")
+        self.adapted = boxed(column(self._learned, row(keep, self.button("Forget it", self._forget))))
         self.fill(
             self._about,
             row(
@@ -80,8 +85,9 @@ class GazePanel(Panel):
             ),
             self._with_gaze,
             self.button(
-                "Fit the model…", self.fit, "To the recorded gaze or, without any, to the open video."
+                "Fit the viewers…", self.fit, "To the recorded gaze or, without any, to the open video."
             ),
+            self.adapted,
             None,
         )
         self.follow(session.playback.pictured)
@@ -98,6 +104,13 @@ class GazePanel(Panel):
             raise AttentionViewerError("Fitting needs recorded gaze, or an open video file.")
         FitDialog(self, self.session, clip).show()
 
+    def learn(self) -> None:
+        if self.session.workspace.settings.front_end.still is None:
+            raise AttentionViewerError(
+                "Only the learned network can learn from gaze. Choose it in the Model tab."
+            )
+        LearnDialog(self, self.session).show()
+
     def teach(self) -> None:
         workspace = self.session.workspace
         taken = {label_set.name for label_set in workspace.work.label_sets}
@@ -109,6 +122,11 @@ class GazePanel(Panel):
         session, document, scene = self.session, self.session.workspace.document, self.session.playback.scene
         self._about.setVisible(not document.work.gaze)
         self._with_gaze.setVisible(bool(document.work.gaze))
+        adaptation = session.workspace.settings.adaptation
+        self.adapted.setVisible(adaptation is not None)
+        if adaptation:
+            kinds = " and ".join(NOUNS[kind] for kind in adaptation.kinds)
+            self._learned.setText(f"The network uses what it learned from your gaze on {kinds}.")
         known, here = document.media_by_id(), document.media_at(session.location)
         table = document.gaze_on(session.location)
         self.stimulus.offer(
@@ -124,7 +142,10 @@ class GazePanel(Panel):
             self.subject.show_value(session.inputs.subject)
             session.choose_subject(self.subject.value)
         nss = score_of(scene) if scene else None
-        self.score.setText("NSS now: " + ("no gaze here" if nss is None else f"{nss:.2f}"))
+        self.score.setText(
+            "NSS now: "
+            + (("…" if scene and scene.is_provisional else "no gaze here") if nss is None else f"{nss:.2f}")
+        )
         if table:
             self._history.draw(self.plot, "nss")
 
@@ -132,6 +153,14 @@ class GazePanel(Panel):
         if (scene := self.session.playback.scene) and scene.gaze:
             nss = score_of(scene)
             self._history.add(scene, float("nan") if nss is None else min(nss, 11))
+
+    def _save_learned(self) -> None:
+        if path := self._picker.target("Save what was learned", "my gaze.json"):
+            self.session.workspace.settings.save(path)
+
+    def _forget(self) -> None:
+        plain = self.session.workspace.settings.replace(adaptation=None)
+        self.session.swap_settings(plain, "The network is as it came.")
 
     def _import_folder(self) -> None:
         if folder := self._picker.folder("Import a folder of recordings"):

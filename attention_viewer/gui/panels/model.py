@@ -16,8 +16,8 @@ from attention_viewer.sources import locate
 
 _ON_TRIAL = "These settings are for now only. The project keeps its own."
 _PLAIN = ("saliency", "decision_noise", "to_active", "centre_bias")
-_ELSEWHERE = ("top_down", "viewing_time")
-"""The Train and View tabs have these."""
+_ELSEWHERE = ("top_down", "viewing_time", "adaptation")
+"""The Train, View and Gaze tabs have these."""
 _KEPT = ("particles", *_ELSEWHERE)
 """A preset leaves these as they are."""
 _CHOOSE = "Your own ONNX file…"

@@ -52,7 +52,16 @@ class ViewPanel(Panel):
             tip("The colour behind transparent pictures, in this project and its exports.")
         )
         self._transparent = boxed(row(label("Backdrop"), self.backdrop))
+        self.kind = Choice({}, session.choose_kind, "Kind of picture")
+        self.kind.setToolTip(
+            tip(
+                "People read a page, screen, poster or slide, and look over a photo. This is for "
+                "this picture alone."
+            )
+        )
+        self._still = boxed(row(label("Seen as"), self.kind))
         self.fill(
+            self._still,
             self._transparent,
             label("Layers", "heading"),
             self.layers((*ATTENTION_LAYERS, "areas")),
@@ -68,7 +77,7 @@ class ViewPanel(Panel):
             None,
         )
         self.follow(measures.changed, session.playback.changed, session.playback.opened)
-        session.playback.pictured.connect(self._show_backdrop)
+        session.playback.pictured.connect(self._show_picture)
 
     def refresh(self) -> None:
         style = self.session.workspace.document.style
@@ -78,7 +87,7 @@ class ViewPanel(Panel):
             named | ({} if backdrop in named.values() else {backdrop: backdrop}) | {"Other…": None}
         )
         self.backdrop.show_value(backdrop)
-        self._show_backdrop()
+        self._show_picture()
         self._follow_hint.setVisible("particles" in style.layers)
         self._colours.show_value(style.colour_map)
         self.opacity.show_value(style.opacity)
@@ -90,8 +99,15 @@ class ViewPanel(Panel):
         self.viewing_time.setVisible(bool(source and source.is_still))
         self.viewing_time.show_value(self.session.workspace.settings.viewing_time)
 
-    def _show_backdrop(self) -> None:
-        source = self.session.playback.source
+    def _show_picture(self) -> None:
+        source, scene = self.session.playback.source, self.session.playback.scene
+        judged = scene.attention.kind if scene and scene.attention else None
+        self._still.setVisible(judged is not None)
+        if judged:
+            chosen = self.session.inputs.kind_of(self.session.location)
+            automatic = f"{judged.capitalize()} (auto)" if chosen == "auto" else "Automatic"
+            self.kind.offer({automatic: "auto", "Photo": "photo", "Design": "design"})
+            self.kind.show_value(chosen)
         self._transparent.setVisible(bool(source and source.is_transparent))
 
     def _choose_backdrop(self, backdrop: str | None) -> None:

@@ -59,7 +59,13 @@ class Measures(QObject):
 
     def _check(self) -> None:
         playback, inputs, location = self._playback, self._session.inputs, self._session.location
-        attention = playback.source, playback.extent, inputs.settings, inputs.top_down and inputs.classifier
+        attention = (
+            playback.source,
+            playback.extent,
+            inputs.settings,
+            inputs.top_down and inputs.classifier,
+            inputs.kind_of(location),
+        )
         subject = attention, inputs.areas.get(location), inputs.gaze.get(location), inputs.subject
         if subject == self._subject:
             return

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, QSettings
 
 from attention_viewer.errors import AttentionViewerError
@@ -78,10 +78,13 @@ class Preferences:
 
 
 def _changes(settings: Settings) -> dict[str, Any]:
-    """Only changed settings are kept, so that the others follow a later release's defaults."""
-    defaults = asdict(Settings(saliency=settings.saliency)) | {"saliency": Settings().saliency}
+    """Only changed settings are kept, so that the others follow a later release's defaults.
+
+    What was taught or learned belongs to its project.
+    """
+    defaults = Settings(saliency=settings.saliency).as_plain() | {"saliency": Settings().saliency}
     return {
         name: value
-        for name, value in asdict(settings.replace(top_down=0.0)).items()
+        for name, value in settings.replace(top_down=0.0, adaptation=None).as_plain().items()
         if value != defaults[name]
     }

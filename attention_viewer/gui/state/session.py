@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
@@ -23,6 +24,7 @@ from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import is_path, open_media
 from attention_viewer.render.style import ATTENTION_LAYERS, REGION_LAYERS, Style
 from attention_viewer.saliency import front_end_for
+from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import Settings
 from attention_viewer.sources import kind_of, open_source
 from attention_viewer.sources.colour import checked_backdrop
@@ -124,9 +126,12 @@ class Session(QObject):
         """The project keeps it in seconds, which suit a copy at another frame rate too."""
         self.playback.configure(span=span)
         if (source := self.playback.source) and self.playback.is_clip and (media := self.media_on_screen()):
-            marked = structs.replace(media, span=span and (source.time_of(span[0]), source.time_of(span[1])))
-            everything = self.workspace.document.media
-            self.workspace.project.update(media=tuple(marked if m is media else m for m in everything))
+            self._change_media(media, span=span and (source.time_of(span[0]), source.time_of(span[1])))
+
+    def choose_kind(self, kind: StillKind) -> None:
+        """Say what the still on screen is."""
+        if media := self.media_on_screen():
+            self._change_media(media, kind=kind)
 
     def choose_backdrop(self, backdrop: str) -> None:
         self.workspace.project.update(backdrop=checked_backdrop(backdrop))
@@ -196,6 +201,10 @@ class Session(QObject):
         self.jobs.close()
         self.training.close()
         self.playback.close()
+
+    def _change_media(self, media: Media, **changes: Any) -> None:
+        changed, everything = structs.replace(media, **changes), self.workspace.document.media
+        self.workspace.project.update(media=tuple(changed if each is media else each for each in everything))
 
     def _ask_about_model(self, again: bool = False) -> None:
         if (file := self.workspace.untrusted_model) == self._asked_about and not again:

@@ -8,7 +8,7 @@ import numpy as np
 from attention_viewer.arrays import Array, Size, length, size_of
 
 _WINDOW = 11
-_POINT_SPACING = 14
+_POINT_SPACING = 18
 _FEWEST_POINTS = 10
 _RIM = 2
 """Smoothing makes up this many pixels along the border."""

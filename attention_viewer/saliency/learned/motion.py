@@ -37,8 +37,11 @@ class MotionCues:
         self._camera_speed = 0.0
         self.displacement: Displacement | None = None
 
-    def __call__(self, view: Image, elapsed: float) -> tuple[Array, Array]:
-        """The maps, (MAPS, h, w), and the states, (STATES, 1, 1)."""
+    def at_rest(self) -> tuple[Array, list[float]]:
+        return np.zeros((MAPS, *self._trace.shape[1:]), np.float32), [0.0, 1.0]
+
+    def __call__(self, view: Image, elapsed: float) -> tuple[Array, list[float]]:
+        """The maps, (MAPS, h, w), and the states."""
         grey = _grey(view)
         self.displacement = self._flow(grey, elapsed)
         earlier, seconds, flow = self.displacement
@@ -51,8 +54,8 @@ class MotionCues:
         )
         self._trace += rate * (now - self._trace)
         self._camera_speed += rate * (camera_speed - self._camera_speed)
-        states = np.array([self._camera_speed, math.exp(-self._flow.age / _NOVELTY_SECONDS)], np.float32)
-        return np.concatenate([now, self._trace]), states.reshape(STATES, 1, 1)
+        states = [self._camera_speed, math.exp(-self._flow.age / _NOVELTY_SECONDS)]
+        return np.concatenate([now, self._trace]), states
 
     def _compare(self, grey: Array, earlier: Array, flow: Array, seconds: float) -> tuple[Array, float]:
         size, cells = size_of(grey), size_of(self._trace[0])
@@ -72,7 +75,9 @@ class MotionCues:
         unit = seconds * _SLOW * math.sqrt(grey.size)
         # Flow is a guess where the picture is flat, so it counts only where something changed.
         speed = _length(_pooled(flow - camera_flow, cells)) / unit * np.minimum(cv2.blur(change, (3, 3)), 1)
-        maps = np.log1p(np.stack([speed, change * math.sqrt(BASELINE / seconds)]))
+        maps = np.stack(
+            [cv2.blur(np.log1p(each), (3, 3)) for each in (speed, change * math.sqrt(BASELINE / seconds))]
+        )
         return maps, math.log1p(_length(camera_flow[::_SAMPLE_STEP, ::_SAMPLE_STEP]).mean() / unit)
 
 
