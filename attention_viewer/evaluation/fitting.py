@@ -37,6 +37,7 @@ _NEUTRAL_VIEWERS = {
     "onset_haste": 0.0, "onset_focus": 0.2, "onset_centre": 1.0, "refixation": 1.0, "correction": 5.0,
     "follow_through": 0.5,  "novelty": 0.2, "photo_absorption": 0.0, "photo_refixation": 1.0,
     "photo_inhibition": 0.2, "catch_up": 0.5, "foresight": 0.5, "isolation": 0.5,
+    "centre_height": 0.03,
 }  # fmt: skip
 
 
@@ -101,9 +102,8 @@ def unfitted(settings: Settings) -> Settings:
     """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
     return settings.replace(
         adaptation=None,
-        channel_power=0.5 if settings.channel_weights else 1.0,
+        channel_power=0.5 if settings.channel_weights and not settings.chained_jumps else 1.0,
         centre_bias=0.5,
-        centre_height=0.03,
         decision_noise=settings.front_end.neutral_noise,
         observation_noise=0.1,
         temporal_noise=0.04,

@@ -280,12 +280,15 @@ def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     # The filter depends only on the levels' ratios, so the temporal noise keeps its value from stage one.
     if settings.field != "off":
         names += ["observation_noise"] + ["spatial_noise"] * (settings.field != "independent")
-    names += ["channel_power"] * bool(settings.channel_weights)
+    if not settings.chained_jumps:  # The paper has neither of these.
+        names += ["channel_power"] * bool(settings.channel_weights) + ["centre_height"] * bool(
+            settings.centre_bias
+        )
     ranges = whole_range(*names)
     if settings.eye_movements and not settings.chained_jumps:
         ranges |= whole_range("novelty") | _PURSUIT_RANGES
     if settings.centre_bias:
-        ranges |= whole_range("centre_height") | {"centre_bias": (0.01, CONTROLS["centre_bias"].high)}
+        ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
     ranges |= {
         WEIGHTS[name]: _POP_OUT_RANGE if name in ("colour", "orientation") else _WEIGHT_RANGE
         for name, weight in settings.channel_weights.items()
