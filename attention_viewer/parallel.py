@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from itertools import repeat, takewhile
+from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TypeVar
 
@@ -59,8 +60,15 @@ def in_order(
     pending: deque[Future[Result]] = deque()
 
     def oldest() -> Result:
-        while poll and wait([pending[0]], _POLL_SECONDS).not_done:
-            poll()
+        if poll:
+            # Ctrl-C in `futures.wait` can leave the future locked, and its thread would then never end.
+            finished: SimpleQueue[Future[Result]] = SimpleQueue()
+            pending[0].add_done_callback(finished.put)
+            while True:
+                with suppress(Empty):
+                    finished.get(timeout=_POLL_SECONDS)
+                    break
+                poll()
         return pending.popleft().result()
 
     try:
