@@ -45,7 +45,7 @@ def trial(folder: Path, kills: int, seed: int) -> str:
             time.sleep(chance.uniform(0.1, 3))
             killed = time.time()
             victim.kill()
-            lines += victim.stdout.readlines()
+            lines += [line for line in victim.stdout if line.endswith("\n")]  # The kill may cut one short.
         files = [folder / "project.avproj"] if saved else recoverable()
         kept = read_document(files[0]).work.amount() if files else 0
         lost = [float(when) for when, amount in map(str.split, lines) if int(amount) > kept]
