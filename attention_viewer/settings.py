@@ -235,10 +235,13 @@ class Settings(
         float, Control("Reactions", "Reaction time", "The seconds before a change can move an eye.", 0, 0.3)
     ] = _FITTED
     alertness: Annotated[
-        float, Control("Reactions", "Alertness", "How much an event elsewhere shortens a fixation.", 0, 4)
+        float,
+        Control(
+            "Reactions", "Alertness", "How much sooner viewers leave a place that has lost its draw.", 0, 4
+        ),
     ] = _FITTED
     novelty: Annotated[
-        float, Control("Reactions", "Novelty", "How much saccades favour what has just grown stronger.", 0, 3)
+        float, Control("Reactions", "Novelty", "How much saccades favour what few have reached yet.", 0, 3)
     ] = _FITTED
     onset_time: Annotated[
         float,
@@ -327,6 +330,11 @@ class Settings(
     @property
     def viewing_ticks(self) -> int:
         return round(self.viewing_time / TICK)
+
+    @property
+    def takes_papers_step(self) -> bool:
+        """Chained jumps mark the paper's viewers, whom nothing of ours may change behind the user's back."""
+        return self.chained_jumps
 
     def for_photos(self) -> "Settings":
         """The parameters as they act on a photo, which people scan faster and more widely than video."""

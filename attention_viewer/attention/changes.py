@@ -14,8 +14,6 @@ _NOTICED = 10
 """A cell has changed if a colour of it has, by this many levels."""
 _RECENT_SECONDS = 0.2
 _CALM_SECONDS = 0.5
-_CALM_SHARE = 0.08
-"""A shot in which this share of the cells changes is half way between a photo and a film."""
 _FEWEST_SUDDEN = 4
 _SUDDEN_FACTOR = 4
 _CHECK_SECONDS = 0.13
@@ -42,8 +40,7 @@ class ChangeMeter:
         rate = math.expm1(-elapsed / _CALM_SECONDS) / math.expm1(-self._age / _CALM_SECONDS)
         self._moving += rate * (moving - self._moving)
         self._usual = max(jumped, self._usual + rate * (jumped - self._usual))
-        share = self._moving / (image.shape[0] * image.shape[1])
-        return Change(elapsed, 1 / (1 + (share / _CALM_SHARE) ** 2), is_sudden)
+        return Change(elapsed, self._moving / (image.shape[0] * image.shape[1]), is_sudden)
 
 
 class FlowCheck:

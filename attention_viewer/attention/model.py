@@ -213,6 +213,7 @@ def _result(
         saccade_rate=leaving / TICK,
         jumping_share=jumping,
         following_share=following,
+        shift=state.shift,
         ticks=tuple(ticks),
         top_down=0.0 if top_down is None else state.settings.top_down,
     )

@@ -36,8 +36,6 @@ _CORRECTION_WIDTH = 0.017
 _YOUNG = 0.1
 _BRISK = 0.25
 """A speed of pursuit, in cells a tick, that needs half as many catch-up saccades as the fastest."""
-_EVENT = 1.0
-"""A place must lose this much, in natural logs, before it counts as an event and not as noise."""
 _FIRST_GLANCE = 0.3
 """The seconds for which an onset draws saccades to the middle."""
 _TYPICAL_AGE = 5
@@ -92,7 +90,7 @@ def landing_for(shape: tuple[int, ...], settings: Settings) -> Landing:
     steps, corrections, turns, pulls, fading = (
         np.where(np.abs(table) < 1e-20, 0, table).astype(np.float32) for table in tables
     )
-    return Landing(steps, corrections, turns, pulls, fading, not settings.chained_jumps)
+    return Landing(steps, corrections, turns, pulls, fading, not settings.takes_papers_step)
 
 
 def age_odds(settings: Settings) -> Array:
@@ -108,17 +106,19 @@ def age_odds(settings: Settings) -> Array:
     return settings.to_active / (1 - settings.to_active) * np.exp(logs)
 
 
-def urge(settings: Settings, lure: Array, news: Array, speed: Array, since_onset: Array | float) -> Array:
+def urge(
+    settings: Settings, lure: Array, shortfall: Array, speed: Array, since_onset: Array | float
+) -> Array:
     """The log of the factor by which the picture raises those odds. `lure` is log R."""
     haste = settings.onset_haste * _onset(settings, since_onset)
     chase = settings.catch_up * speed / (speed + _BRISK)
-    return settings.pull * lure - settings.alertness * np.minimum(news + _EVENT, 0) + chase + haste
+    return settings.pull * lure - settings.alertness * shortfall + chase + haste
 
 
 def aim(
     settings: Settings,
     log_target: Array,
-    news: Array,
+    shortfall: Array,
     crowding: Array,
     eccentricity: Array,
     since_onset: Array | float,
@@ -127,7 +127,7 @@ def aim(
     centring = settings.onset_centre * math.e ** (-since_onset / _FIRST_GLANCE)
     return (
         (1 + settings.onset_focus * _onset(settings, since_onset)) * log_target
-        + settings.novelty * news
+        + settings.novelty * shortfall
         - settings.isolation * crowding
         - centring * eccentricity
     )
@@ -236,7 +236,7 @@ class Transition:
     Args:
         target: The target density p, as the viewers see it.
         pursuit: (h, w, 2): how far a resting eye is carried, in cells.
-        news: How much more there is at each place than there lately was, in natural logs.
+        shortfall: How much more of the target each place has than of the crowd, in natural logs.
         since_onset: Seconds since the viewers first saw this shot.
     """
 
@@ -245,12 +245,13 @@ class Transition:
         kernels: Kernels,
         target: Array,
         pursuit: Array | None = None,
-        news: Array | None = None,
+        shortfall: Array | None = None,
         since_onset: float = math.inf,
     ) -> None:
         settings = kernels.settings
         self.kernels, self.target, self.pursuit = kernels, target, pursuit
-        self.news, self.since_onset = np.zeros_like(target) if news is None else news, since_onset
+        self.shortfall = np.zeros_like(target) if shortfall is None else shortfall
+        self.since_onset = since_onset
         self.speed = np.zeros_like(target) if pursuit is None else length(*cv2.split(pursuit))
         self.nearby = kernels.drift(target)
         """K₀ * p."""
@@ -258,12 +259,13 @@ class Transition:
         """log(K₁ * p). The ring alone would trap viewers where many things lie close together."""
         self.lure = self.crowding - np.log(self.nearby)
         self.urge = np.exp(
-            np.minimum(urge(settings, self.lure, self.news, self.speed, since_onset), 30), dtype=np.float32
+            np.minimum(urge(settings, self.lure, self.shortfall, self.speed, since_onset), 30),
+            dtype=np.float32,
         )
         aims = aim(
             settings,
             np.log(target),
-            self.news,
+            self.shortfall,
             self.crowding,
             squared_eccentricity(target.shape),
             since_onset,

@@ -128,8 +128,7 @@ class Observer:
             shift, self._check = None, FlowCheck(saliency.scene)
         else:
             shift = self._check(saliency, velocity, elapsed, self.front_end.for_display) * np.float32(TICK)
-        # People read a slide or an end card as a still, even if a little in it moves.
-        is_static |= saliency.kind == "design" and change.stillness > _NEARLY_STILL
+        is_static |= saliency.kind == "design" and change.stillness(design=1) > _NEARLY_STILL
         return Evidence(saliency._replace(velocity=None), shift, False, change.is_sudden, is_static)
 
     def _ticks(self, evidence: Evidence, elapsed: float) -> tuple[Evidence, ...]:

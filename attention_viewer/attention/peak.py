@@ -44,9 +44,15 @@ def target_density(filtered: Array, top_down: Array | None, settings: Settings) 
 
 
 @lru_cache(maxsize=16)
+def centred_axes(shape: tuple[int, ...]) -> tuple[Array, ...]:
+    """The middles of the rows and of the columns, from −1 to 1."""
+    return tuple((2 * np.arange(length, dtype=np.float32) + 1) / length - 1 for length in shape)
+
+
+@lru_cache(maxsize=16)
 def squared_eccentricity(shape: tuple[int, ...], height: float = 0.0) -> Array:
     """0 in the middle of the frame and 1 in the middle of each edge, moved up by `height` of the frame."""
-    y, x = ((2 * np.arange(length) + 1) / length - 1 for length in shape)
+    y, x = centred_axes(shape)
     return np.add.outer((y + 2 * height) ** 2, x**2).astype(np.float32)
 
 

@@ -16,7 +16,7 @@ from attention_viewer.attention.movement import Kernels, Transition
 _AGES = 15
 """Fixations are told apart up to this many ticks."""
 _MEMORY_TICKS = 3
-_ONSET_TICKS = 24
+_FEW = 0.01
 
 
 class Population:
@@ -38,8 +38,8 @@ class Population:
     def forget(self) -> None:
         self._visited = np.zeros((2, *self.density.shape), np.float32)
         """How often a viewer has lately fixated each cell, on average: at all, and by choice."""
-        self._unmoved = self.density
-        """Those whose eyes are still where the onset found them."""
+        self._unmoved: Array | None = self.density
+        """Those whose eyes are still where the onset found them. None once they are too few to matter."""
         self._recall, self._ticks = np.ones_like(self.density), 0
 
     def advance(self, step: Transition) -> None:
@@ -58,14 +58,12 @@ class Population:
             self._recall = self._recalled(kernels)
         goal = step.goal * self._recall
         self.leaving_share, chosen = float(leaving.sum()), leaving
-        if self._ticks < _ONSET_TICKS:
+        if kernels.landing.starts_freely and self._unmoved is not None:
             first = np.minimum(self._unmoved / (self.density + np.float32(1e-20)), 1) * leaving
-            self._unmoved, chosen = np.maximum(self._unmoved - first, 0), leaving - first
-        if kernels.landing.starts_freely and chosen is not leaving:
             self._mass[0] += step.goal * (first.sum() / step.goal.sum())
-        self._mass[0] += goal * kernels.jump(
-            (chosen if kernels.landing.starts_freely else leaving) / kernels.jump(goal)
-        )
+            unmoved, chosen = np.maximum(self._unmoved - first, 0), leaving - first
+            self._unmoved = unmoved if unmoved.sum() > _FEW else None
+        self._mass[0] += goal * kernels.jump(chosen / kernels.jump(goal))
         self.density = self._mass.sum(axis=0)
         self._visited *= 1 - self.leaving_share * (1 - settings.memory)
         self._visited[0] += leaving

@@ -45,6 +45,8 @@ class AttentionResult:
     jumping_share: float
     following_share: float
     """Like the shares of `active` and `following`, but free of chance variation."""
+    shift: float
+    """The share of what draws the eye that has come within the last third of a second, 0 to 1."""
     ticks: tuple[tuple[Array, Array], ...] = ()
     """`particles` and `active` at each tick since the frame before."""
     top_down: float = 0.0
@@ -96,13 +98,6 @@ class AttentionResult:
             max(1 - self.following_share - self.jumping_share, 0.0),
             self.following_share,
             self.jumping_share,
-        )
-
-    @property
-    def shift(self) -> float:
-        """The share of what draws the eye that has come within the last third of a second, 0 to 1."""
-        return (
-            float(np.vdot(self.step.target, -np.expm1(-np.maximum(self.step.news, 0)))) if self.step else 0.0
         )
 
     @property

@@ -11,7 +11,7 @@ from attention_viewer.arrays import Array
 from attention_viewer.attention.field import RandomField
 from attention_viewer.attention.movement import OLDEST, Kernels, Transition, kernels_for
 from attention_viewer.attention.observer import Evidence
-from attention_viewer.attention.peak import target_density
+from attention_viewer.attention.peak import centred_axes, target_density
 from attention_viewer.attention.population import Population
 from attention_viewer.attention.sampler import FOLLOWING_SPEED, ParticleSampler
 from attention_viewer.saliency.flow import carried
@@ -25,6 +25,9 @@ _HABIT = -math.expm1(-TICK / 0.3)
 """Viewers get used to a change within about 0.3 s."""
 _NOTHING = Evidence(None)
 _SETTLING_TICKS = 20
+_EMPTY = 0.03
+"""A place with less than this share of an even density counts as empty."""
+_DEEPEST_SHORTFALL = 3.0
 _PURSUIT_BLUR = 2.5
 _FASTEST_PURSUIT = 1.0 * CELLS * TICK
 """In cells a tick: one frame width a second, or about 30° a second."""
@@ -39,6 +42,8 @@ class AttentionState:
 
     step: Transition | None = None
     """The last tick's."""
+    shift = 0.0
+    """The share of the target that has come within the last third of a second."""
 
     def __init__(
         self,
@@ -54,7 +59,7 @@ class AttentionState:
         self._field, self._offset = RandomField(saliency.scene, settings), saliency.offset
         self._adopt(settings)
         self._aim()
-        self._since_onset, self._habit = 0.0, np.log(self.target)
+        self._since_onset, self._habit = 0.0, self.target
         self._unseen = deque([(self.target, _NOTHING)] * round(settings.reaction_time / TICK))
         """The targets that viewers have not reacted to yet, each with its tick's evidence."""
         self._scatter(is_photo)
@@ -109,11 +114,13 @@ class AttentionState:
         ):
             pursuit = self._pursuit(shift)
             seen, self._habit = carried(seen, pursuit, steps=delay), carried(self._habit, pursuit)
-        news = np.log(seen) - self._habit
-        self._habit += _HABIT * news
+        self.shift = float(np.maximum(seen - self._habit, 0).sum())
+        self._habit = cv2.addWeighted(self._habit, 1 - _HABIT, seen, _HABIT, 0)
         if pursuit is not None and self.settings.foresight:
             seen = seen * cv2.exp(_outwards(pursuit) * np.float32(-self.settings.foresight))
-        self.step = Transition(self._kernels, seen, pursuit, news, self._since_onset)
+            seen /= seen.sum()
+        shortfall = None if self._is_photo else _shortfall(seen, self._population.density)
+        self.step = Transition(self._kernels, seen, pursuit, shortfall, self._since_onset)
         self._since_onset += TICK
         return self.step
 
@@ -205,13 +212,18 @@ class AttentionState:
             self.sampler.scatter(self.settings.particles, density, ages)
 
 
+def _shortfall(target: Array, crowd: Array) -> Array:
+    """Both are blurred a little, since an eye takes in more than one cell. Empty places count as even."""
+    wanted, present = (
+        cv2.GaussianBlur(each, (7, 7), 1.5) + np.float32(_EMPTY / each.size) for each in (target, crowd)
+    )
+    return np.clip(cv2.log(wanted / present), -_DEEPEST_SHORTFALL, _DEEPEST_SHORTFALL)
+
+
 def _outwards(pursuit: Array) -> Array:
     """How fast following each place would raise the eye's squared eccentricity, in a second."""
-    across, down = cv2.split(pursuit)
-    rows, columns = (
-        4 * ((2 * np.arange(n, dtype=np.float32) + 1) / n - 1) / np.float32(n * TICK) for n in across.shape
-    )
-    return across * columns + down * rows[:, None]
+    (across, down), (y, x) = cv2.split(pursuit), centred_axes(pursuit.shape[:2])
+    return across * (x * np.float32(4 / TICK / len(x))) + down * (y * np.float32(4 / TICK / len(y)))[:, None]
 
 
 def _usual_ages(kernels: Kernels) -> Array:

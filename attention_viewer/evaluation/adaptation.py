@@ -1,6 +1,6 @@
 """Adapting the learned networks to a user's gaze, and judging the result on stimuli that it has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -77,12 +77,7 @@ def adapt(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress) -
         lessons = [(each.kind, each.samples) for each in group]
         return settings.replace(adaptation=learned(lessons, settings.adaptation, partial(progress, share)))
 
-    trials: list[tuple[_Seen, Settings]] = []
-    for group in groups.values():
-        dealt = list(zip(group, folds([each.stimulus.name for each in group], _FOLDS), strict=True))
-        for fold in sorted({number for _, number in dealt}):
-            trial = taught([each for each, number in dealt if number != fold], 0.6)
-            trials += [(each, trial) for each, number in dealt if number == fold]
+    trials = [trial for group in groups.values() for trial in _trials(group, partial(taught, share=0.6))]
     after = in_parallel(
         lambda trial, report: record(trial[0].stimulus, trial[1], ticks, report).score(trial[1]),
         trials,
@@ -90,18 +85,25 @@ def adapt(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress) -
     )
     held_out, kept = {}, []
     for kind in groups:
-        old, new = np.array(
-            [
-                (each.before, scores)
-                for (each, _), scores in zip(trials, after, strict=True)
-                if each.kind == kind
-            ]
-        ).transpose(1, 2, 0)
+        pairs = [
+            (each.before, new) for (each, _), new in zip(trials, after, strict=True) if each.kind == kind
+        ]
+        old, new = np.transpose(pairs, (1, 2, 0))
         means = (float(scores[measure].mean()) for measure in (0, 1) for scores in (old, new))
         held_out[kind] = HeldOut(f"each of {old.shape[1]} {NOUNS[kind]} in turn", *means)
         kept += [kind] * _is_better(new - old)
     chosen = [each for kind in kept for each in groups[kind]]
     return NetworkFit(taught(chosen, 0.98) if chosen else settings, held_out, kept)
+
+
+def _trials(
+    group: list[_Seen], taught: Callable[[list[_Seen]], Settings]
+) -> Iterator[tuple[_Seen, Settings]]:
+    """Each stimulus, with settings that were learned without its fold."""
+    dealt = list(zip(group, folds([each.stimulus.name for each in group], _FOLDS), strict=True))
+    for fold in sorted({number for _, number in dealt}):
+        settings = taught([each for each, number in dealt if number != fold])
+        yield from ((each, settings) for each, number in dealt if number == fold)
 
 
 def _is_better(gains: Array) -> bool:

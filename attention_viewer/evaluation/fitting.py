@@ -35,7 +35,7 @@ _NEUTRAL_VIEWERS = {
     "axis_bias": 0.0, "momentum": 0.0, "reversal": 0.0, "inhibition": 0.2, "inhibition_width": 0.08,
     "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 1.0, "onset_time": 0.5,
     "onset_haste": 0.0, "onset_focus": 0.2, "onset_centre": 1.0, "refixation": 1.0, "correction": 5.0,
-    "follow_through": 0.5,  "novelty": 0.2, "photo_absorption": 0.0, "photo_refixation": 1.0,
+    "follow_through": 0.5,  "novelty": 1.0, "photo_absorption": 0.0, "photo_refixation": 1.0,
     "photo_inhibition": 0.2, "catch_up": 0.5, "foresight": 0.5, "isolation": 0.5,
     "centre_height": 0.03,
 }  # fmt: skip
@@ -102,14 +102,14 @@ def unfitted(settings: Settings) -> Settings:
     """The same choices with neutral parameters, for a fit that owes nothing to an earlier one."""
     return settings.replace(
         adaptation=None,
-        channel_power=0.5 if settings.channel_weights and not settings.chained_jumps else 1.0,
+        channel_power=0.5 if settings.channel_weights and not settings.takes_papers_step else 1.0,
         centre_bias=0.5,
         decision_noise=settings.front_end.neutral_noise,
         observation_noise=0.1,
         temporal_noise=0.04,
         spatial_noise=0.6,
         **{
-            name: getattr(settings, name) if settings.chained_jumps else value
+            name: getattr(settings, name) if settings.takes_papers_step else value
             for name, value in _NEUTRAL_VIEWERS.items()
         },
         **dict.fromkeys(WEIGHTS.values(), 1.0),
@@ -139,25 +139,28 @@ def fit(
     settings = checked_settings(settings)
     if only not in (None, "network", "viewers"):
         raise WrongCall(f'only must be "network" or "viewers", not {only!r:.40}.')
-    can_learn = settings.front_end.still is not None
-    if only == "network" and not can_learn:
-        raise AttentionViewerError(
-            f"Only the learned front end can learn from gaze, not {settings.front_end.name}."
-        )
-    network, share = None, 0.0
-    if only == "network" or (only is None and can_learn and any(len(each.gaze) for each in stimuli)):
-        share = 1.0 if only else 0.25
-        network = adapt(stimuli, settings, between(progress, 0, share))
-        if only and not network.held_out:
-            raise AttentionViewerError(network.verdict)
-        if only:
-            progress(1.0)
-            return Fit(network.settings, settings, [], {}, True, network=network)
-    adapted, rest = network.settings if network else settings, between(progress, share, 1)
+    if only == "network":
+        return _fit_network(stimuli, settings, progress)
+    network, rest = None, progress
+    if only is None and settings.front_end.learns_from_gaze and any(len(each.gaze) for each in stimuli):
+        network, rest = adapt(stimuli, settings, between(progress, 0, 0.25)), between(progress, 0.25, 1)
+    adapted = network.settings if network else settings
     traces = recorded(stimuli, adapted, between(rest, 0, 0.2))
     return replace(
         fit_traces(traces, adapted, between(rest, 0.2, 1), on_iteration), start=settings, network=network
     )
+
+
+def _fit_network(stimuli: Sequence[Stimulus], settings: Settings, progress: Progress) -> Fit:
+    if not settings.front_end.learns_from_gaze:
+        raise AttentionViewerError(
+            f"Only the learned front end can learn from gaze, not {settings.front_end.name}."
+        )
+    network = adapt(stimuli, settings, progress)
+    if not network.held_out:
+        raise AttentionViewerError(network.verdict)
+    progress(1.0)
+    return Fit(network.settings, settings, [], {}, True, network=network)
 
 
 def recorded(
@@ -236,7 +239,8 @@ def _plan(
         held = () if again else ("onset_time", "onset_focus", "onset_centre")
         plan += [(partial(stages.viewers, held=held), watched + photos, 3)]
         plan += [(stages.reaction, watched, 1)] * (bool(watched) and not again)
-        plan += [(stages.maps, each, cost) for each, cost in ((watched, 8), (photos, 3)) if each]
+        plan += [(stages.maps, each, cost) for each, cost in ((watched, 5), (photos, 3)) if each]
+        plan += [(stages.crowd, watched, 2)] * (bool(watched) and not again)
     plan += [(stages.viewers, watched + photos, 3)] * bool(watched or photos)
     plan += [(restore_photos, watched, 0)] * (bool(watched) and not photos)
     return plan

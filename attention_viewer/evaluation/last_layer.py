@@ -59,14 +59,11 @@ def learned(
     stimuli: Sequence[tuple[Kind, list[Sample]]], start: Adaptation | None, keep_alive: Callable[[], None]
 ) -> Adaptation:
     """Kinds that have no stimulus here keep what `start` has for them."""
-    kinds = {kind for kind, samples in stimuli if samples}
-    return structs.replace(
-        start or Adaptation(1),
-        **{
-            kind: _weights([samples for own, samples in stimuli if own == kind and samples], keep_alive)
-            for kind in kinds
-        },
-    )
+    weights = {
+        kind: _weights([samples for own, samples in stimuli if own == kind], keep_alive)
+        for kind in {kind for kind, _ in stimuli}
+    }
+    return structs.replace(start or Adaptation(1), **weights)
 
 
 def _sample(terms: Terms, counts: Array) -> Sample:
@@ -88,7 +85,7 @@ def _sample(terms: Terms, counts: Array) -> Sample:
 
 
 def _weights(stimuli: Sequence[list[Sample]], keep_alive: Callable[[], None]) -> tuple[float, ...]:
-    """By the networks' own loss, with each stimulus counting once."""
+    """Those with the least `loss`, with each stimulus counting once."""
     shares = [(sample, 1 / len(samples)) for samples in stimuli for sample in samples]
     # Features are penalised by their effect, whatever their units.
     scale = np.ones(WEIGHTS)

@@ -69,7 +69,7 @@ class GazeLikelihood:
             log_odds[chosen] = np.log(age_odds(acting))[rows["age"][chosen] - 1] + urge(
                 acting,
                 rows["lure"][chosen],
-                rows["news"][chosen],
+                rows["shortfall"][chosen],
                 rows["speed"][chosen],
                 rows["since_onset"][chosen],
             )
@@ -94,7 +94,7 @@ class GazeLikelihood:
                 logs += aim(
                     acting,
                     rows["log_target"][chosen],
-                    rows["news"][chosen],
+                    rows["shortfall"][chosen],
                     rows["crowding"][chosen],
                     rows["eccentricity"][chosen],
                     rows["since_onset"][chosen, None],
@@ -166,9 +166,9 @@ class _Notes:
         self.drifts: list[_Columns] = []
         for rows, length in ((self.resting, len(self._ticks)), (self.saccades, len(self.saccades["tick"]))):
             rows |= {"since_onset": np.zeros(length), "is_static": np.zeros(length, bool)}
-        self.resting |= {name: np.zeros(len(self._ticks)) for name in ("lure", "news", "speed")}
+        self.resting |= {name: np.zeros(len(self._ticks)) for name in ("lure", "shortfall", "speed")}
         self.resting["carried"] = np.zeros((len(self._ticks), 2))
-        for name in ("log_target", "log_proposal", "news", "crowding", "eccentricity"):
+        for name in ("log_target", "log_proposal", "shortfall", "crowding", "eccentricity"):
             self.saccades[name] = np.zeros(self.saccades["places"].shape[:2], np.float32)
         random = np.random.default_rng(0)
         for tick, is_static, step in _steps(trace, settings):
@@ -178,9 +178,9 @@ class _Notes:
     def _note_resting(self, tick: int | None, is_static: bool, step: Transition) -> None:
         rows, chosen = self.resting, np.flatnonzero(self._ticks == (self._ticks if tick is None else tick))
         at = tuple(self._cells[chosen].T)
-        rows["lure"][chosen], rows["news"][chosen], rows["speed"][chosen] = (
+        rows["lure"][chosen], rows["shortfall"][chosen], rows["speed"][chosen] = (
             step.lure[at],
-            step.news[at],
+            step.shortfall[at],
             step.speed[at],
         )
         rows["since_onset"][chosen] = (self._ticks[chosen] - 1) * TICK if tick is None else step.since_onset
@@ -216,7 +216,7 @@ class _Notes:
         rows["places"][chosen] = places
         rows["log_target"][chosen] = logs = np.log(step.target[places[..., 0], places[..., 1]])
         rows["eccentricity"][chosen] = squared_eccentricity(step.target.shape)[places[..., 0], places[..., 1]]
-        for name in ("news", "crowding"):
+        for name in ("shortfall", "crowding"):
             rows[name][chosen] = getattr(step, name)[places[..., 0], places[..., 1]]
         rows["log_proposal"][chosen] = logs + np.log(ring)
 
@@ -249,12 +249,12 @@ def _saccades(
 
 def _steps(trace: SaliencyTrace, settings: Settings) -> Iterator[tuple[int | None, bool, Transition]]:
     """Each tick, whether it is viewed as a photo, and its step. One step serves for all of a photo."""
-    state = trace.start(settings)
     if trace.is_photo:
-        yield None, True, state.transition(Evidence(None))
-    for tick in range(1, len(trace.ticks)):
-        state.observe(evidence := trace.evidence(tick, settings))
-        yield tick, evidence.is_static, state.transition(evidence)
+        yield None, True, trace.start(settings).transition(Evidence(None))
+        return
+    for tick, state in enumerate(trace.replay(settings)):
+        if state.step:
+            yield tick, trace.ticks[tick].is_static, state.step
 
 
 def _by_kind(rows: _Columns, settings: Settings) -> Iterator[tuple[Array, Settings]]:

@@ -118,12 +118,12 @@ _FEWEST_SACCADES = 50
 _WEIGHT_RANGE = (0.4, 4.0)
 _POP_OUT_RANGE = (1.5, 4.0)
 """Gaze on video would switch these channels off, and then an odd colour or tilt would no longer pop out."""
-_PURSUIT_RANGES = {"foresight": (0.0, 0.75), "catch_up": (0.0, 1.5)}
-"""More would suit a plain pan, and act on the flow's mistakes when a camera tracks a subject."""
+_CROWD_RANGES = {"novelty": (0.0, 2.0), "foresight": (0.0, 1.0)}
+"""More foresight would suit a plain pan, and act on the flow's mistakes when a camera tracks a subject."""
 _PAPERS = ("to_active", "active_radius", "active_width")
 _DURATIONS = (
     "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull", "alertness",
-    "onset_haste",
+    "onset_haste", "catch_up",
 )  # fmt: skip
 _LANDINGS = (
     "active_radius", "active_width", "active_skew", "far_share", "horizontal_bias", "axis_bias", "momentum",
@@ -200,7 +200,7 @@ class Stages:
                 [
                     name
                     for name in names
-                    if (name in _PAPERS or not settings.chained_jumps) and name not in held
+                    if (name in _PAPERS or not settings.takes_papers_step) and name not in held
                 ],
                 clips,
                 photos,
@@ -214,7 +214,7 @@ class Stages:
 
     def reaction(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """The reaction time, which is a whole number of ticks, by the likelihood at each."""
-        if not settings.eye_movements or settings.chained_jumps:
+        if not settings.eye_movements or settings.takes_papers_step:
             return settings
         scores = {}
         for number, ticks in enumerate(_REACTION_TICKS):
@@ -228,9 +228,35 @@ class Stages:
             self._note("reaction time", scores[trial])
         return max(scores, key=scores.__getitem__)
 
+    def crowd(self, clips: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
+        """What keeps the crowd up with the picture, by the likelihood of the gaze under its density."""
+        if not settings.eye_movements or settings.takes_papers_step:
+            return settings
+        return self._searched(
+            "crowd", lambda nss, bits, flicker: bits, clips, settings, _CROWD_RANGES, progress
+        )
+
     def maps(self, traces: Sequence[SaliencyTrace], settings: Settings, progress: Progress) -> Settings:
         """What shapes the density, by how well the whole model predicts gaze."""
-        ranges = _map_ranges(settings, traces[0])
+
+        def merit(nss: Array, bits: Array, flicker: Array) -> Array:
+            # NSS is what is judged. Its logarithm keeps easy stimuli, such as talking heads, from deciding.
+            # The log-likelihood keeps the density honest where few people look.
+            return 2 * np.arcsinh(nss) - _STEADINESS * flicker + bits * np.log(2)
+
+        stage = "photo heatmap" if traces[0].is_photo else "video heatmap"
+        return self._searched(stage, merit, traces, settings, _map_ranges(settings, traces[0]), progress)
+
+    def _searched(
+        self,
+        stage: str,
+        merit: Callable[[Array, Array, Array], Array],
+        traces: Sequence[SaliencyTrace],
+        settings: Settings,
+        ranges: Mapping[str, Range],
+        progress: Progress,
+    ) -> Settings:
+        """`merit` takes each trace's NSS, information gain and flicker."""
         reached = 0.0
 
         def keep_alive(share: float | None = None) -> None:
@@ -239,12 +265,8 @@ class Stages:
             progress(reached)
 
         def score(trial: Settings) -> float:
-            # NSS is what is judged. Its logarithm keeps easy stimuli, such as talking heads, from deciding.
-            # The log-likelihood keeps the density honest where few people look.
-            nss, bits, flicker = _scores(traces, trial, keep_alive).T
-            return float(np.mean(2 * np.arcsinh(nss) - _STEADINESS * flicker + bits * np.log(2)))
+            return float(merit(*_scores(traces, trial, keep_alive).T).mean())
 
-        stage = "photo heatmap" if traces[0].is_photo else "video heatmap"
         return maximised(score, settings, ranges, 7 * len(ranges), self._reporter(stage, keep_alive))
 
     def _reporter(self, stage: str, progress: Progress) -> Callable[[float, float], None]:
@@ -265,7 +287,9 @@ def _free(names: list[str], clips: Sequence[SaliencyTrace], photos: Sequence[Sal
     """With photos their factors are free too, and with photos alone, in place of what they multiply."""
     every = PHOTO_FACTORS | {own: (name,) for own, name in PHOTO_VALUES.items()}
     factors = {factor: bases for factor, bases in every.items() if photos and bases[0] in names}
-    held = set() if clips else {"alertness", *(base for bases in factors.values() for base in bases)}
+    held = (
+        set() if clips else {"alertness", "catch_up", *(base for bases in factors.values() for base in bases)}
+    )
     return [name for name in names if name not in held] + list(factors)
 
 
@@ -280,13 +304,11 @@ def _map_ranges(settings: Settings, trace: SaliencyTrace) -> dict[str, Range]:
     # The filter depends only on the levels' ratios, so the temporal noise keeps its value from stage one.
     if settings.field != "off":
         names += ["observation_noise"] + ["spatial_noise"] * (settings.field != "independent")
-    if not settings.chained_jumps:  # The paper has neither of these.
+    if not settings.takes_papers_step:  # The paper has neither of these.
         names += ["channel_power"] * bool(settings.channel_weights) + ["centre_height"] * bool(
             settings.centre_bias
         )
     ranges = whole_range(*names)
-    if settings.eye_movements and not settings.chained_jumps:
-        ranges |= whole_range("novelty") | _PURSUIT_RANGES
     if settings.centre_bias:
         ranges["centre_bias"] = 0.01, CONTROLS["centre_bias"].high
     ranges |= {

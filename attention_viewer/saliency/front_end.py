@@ -18,16 +18,27 @@ StillKind = Literal["auto", "photo", "design"]
 
 LOG_DEPTH = 12.0
 """No cell of a log density lies further than this below its peak."""
+_HALF_STILL = (0.08, 0.003)
+"""The shares that move in a design and in a photo which are half way between a still and a film."""
 
 
 class Change(NamedTuple):
     """How a frame differs from the one before it in its shot."""
 
     elapsed: float
-    stillness: float = 0.0
-    """1 where the shot is as still as a photo, and towards 0 where much of it moves."""
+    moving: float = 1.0
+    """The share of the picture that has lately been changing."""
     is_sudden: bool = False
     """Whether something has appeared, vanished or jumped."""
+
+    def stillness(self, design: float) -> float:
+        """1 where people view the shot as a still, and towards 0 where they watch it as a film.
+
+        `design` is the chance that it is one. People go on reading a slide or an end card while a little in
+        it moves, but one distant rider makes a landscape a film.
+        """
+        as_design, as_photo = (1 / (1 + (self.moving / share) ** 2) for share in _HALF_STILL)
+        return design * as_design + (1 - design) * as_photo
 
 
 class Options(NamedTuple):
@@ -101,6 +112,8 @@ class FrontEnd:
     """The user's model file that it runs."""
     still: Callable[[Image, Size, Options], SaliencyMap] | None = None
     """Its slower and better way with a still, if it has one. It is given the whole image."""
+    learns_from_gaze: bool = False
+    """Whether its maps have `terms`."""
 
     def try_out(self) -> None:
         """Run it once, so that a file that cannot work is refused when it is chosen."""

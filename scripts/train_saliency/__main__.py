@@ -25,7 +25,7 @@ from attention_viewer.saliency.learned.answers import small_answer
 
 from . import distilling, export, motion, teaching, views
 from .data import FOLDS, read_clips, read_stills
-from .drills import lone_mover
+from .drills import distant_mover, lone_mover
 from .large import Committee, Head
 from .small import Small
 
@@ -96,7 +96,7 @@ def _save(net: nn.Module, folder: Path) -> None:
 def _weigh(data: Path) -> None:
     clips = {clip.name: list(motion.clip_samples(small_answer, clip)) for clip in read_clips(data)}
     rng, scenery = np.random.default_rng(1), list(read_stills(data / "unlabelled/photos"))
-    movers = (lone_mover(scenery, rng) for _ in range(DRILL_CLIPS))
+    movers = (drill(scenery, rng) for drill in (lone_mover, distant_mover) for _ in range(DRILL_CLIPS))
     drills = [sample for clip in movers for sample in motion.clip_samples(small_answer, clip)]
     _report("Held out: NSS and CC against narrowly blurred gaze", motion.cross_validate(clips, drills))
     export.export_weighing(motion.train_weighing(clips, drills), networks.WEIGHTS)

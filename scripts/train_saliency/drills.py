@@ -1,12 +1,15 @@
-"""Generated search displays, labelled by rule: the odd one out draws most of the gaze.
+"""Generated displays, labelled by rule: the odd one out, or the one that moves, draws most of the gaze.
 
 The recordings hold no such displays, and without them the networks barely respond to pop-out.
 """
 
 import cv2
 import numpy as np
+from scipy.special import softmax
 
-from attention_viewer.arrays import Array, Image, resized
+from attention_viewer.arrays import Array, Image, resized, size_of
+from attention_viewer.saliency.learned.answers import small_answer
+from attention_viewer.saliency.learned.views import small_view
 
 from .data import Clip, Example
 
@@ -58,6 +61,23 @@ def lone_mover(scenery: list[Example], rng: np.random.Generator) -> Clip:
         others = _central_choice(centres - (pan * index, 0), rng)
         frames.append(Example(image, _gaze(mover, radius, others, rng)))
     return Clip("lone mover", frames, _INTERVAL)
+
+
+def distant_mover(scenery: list[Example], rng: np.random.Generator) -> Clip:
+    """One small figure crosses a photo that stands still. Whoever misses it views the photo as usual."""
+    backdrop = resized(scenery[rng.integers(len(scenery))].image, _SIZE)
+    logs = sum(small_answer(small_view(backdrop)).as_still(design=0))
+    cells = rng.choice(logs.size, _VIEWERS, p=softmax(logs.ravel().astype(float)))
+    others = (np.column_stack(np.unravel_index(cells, logs.shape)[::-1]) + 0.5) / size_of(logs) * _SIZE
+    start, axes = rng.uniform(0.15, 0.85, 2) * _SIZE, rng.uniform(3, 8) * np.array([rng.uniform(0.4, 1), 1])
+    velocity = rng.normal(0, (1, 0.4))
+    velocity *= rng.uniform(0.15, 1) / np.hypot(*velocity)
+    colour = (backdrop[int(start[1]), int(start[0])] + rng.uniform(70, 186) + rng.normal(0, 10, 3)) % 256
+    frames = []
+    for index in range(_FRAMES):
+        _draw(image := backdrop.copy(), mover := start + index * velocity, axes, 0, colour, is_round=True)
+        frames.append(Example(image, _gaze(mover, axes[1], others, rng)))
+    return Clip("distant mover", frames, _INTERVAL)
 
 
 def _distinct_colours(rng: np.random.Generator) -> Array:

@@ -22,7 +22,7 @@ from .weighing import Weighing, logits_of
 FEWEST_POINTS = 15
 LONGEST_CLIP = 400
 STEPS = 400
-DRILLS_A_BATCH = 2
+DRILLS_A_BATCH = 4
 _GRID = (80, 45)
 
 

@@ -17,7 +17,7 @@ class Weighing(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.appearance = nn.Conv2d(2, 1, 1, bias=False)
-        self.motion = nn.Conv2d(3 * MAPS, 1, 1, bias=False)
+        self.motion = nn.Conv2d(4 * MAPS, 1, 1, bias=False)
         self.centre = nn.Conv2d(STATES, SMOOTH_TERMS, 1)
         self.appearance.weight.data = torch.tensor([0.8, 0.1]).view(1, 2, 1, 1)
         for parameter in (*self.motion.parameters(), *self.centre.parameters()):
@@ -34,11 +34,9 @@ class Weighing(nn.Module):
         bustle = motion.mean(dim=(2, 3), keepdim=True)
         above_the_rest = (1 + motion / (bustle + 0.1)).log()
         in_a_calm_scene = motion / (1 + (bustle / 0.15) ** 2)
-        return (
-            appearance,
-            2 * self.motion(torch.cat([motion, above_the_rest, in_a_calm_scene], dim=1)),
-            centre,
-        )
+        alone = (1 + motion / (bustle + 0.01)).log() / (1 + (bustle / 0.05) ** 2)
+        lift = self.motion(torch.cat([motion, above_the_rest, in_a_calm_scene, alone], dim=1))
+        return appearance, 2 * lift, centre
 
 
 def logits_of(terms: tuple[Tensor, ...]) -> Tensor:

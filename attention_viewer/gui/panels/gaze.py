@@ -105,7 +105,7 @@ class GazePanel(Panel):
         FitDialog(self, self.session, clip).show()
 
     def learn(self) -> None:
-        if self.session.workspace.settings.front_end.still is None:
+        if not self.session.workspace.settings.front_end.learns_from_gaze:
             raise AttentionViewerError(
                 "Only the learned network can learn from gaze. Choose it in the Model tab."
             )

@@ -13,4 +13,5 @@ LEARNED = FrontEnd(
     defaults=Path(__file__).with_name("defaults.json"),
     error=Path(__file__).with_name("error.json"),
     still=still_saliency,
+    learns_from_gaze=True,
 )

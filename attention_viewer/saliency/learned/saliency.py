@@ -96,7 +96,7 @@ class Shot:
         self.is_new = False
         if self._since_run >= _RUN_INTERVAL or change.is_sudden:
             self._look(view)
-        return self._inputs(*self.cues(view, change.elapsed), change.stillness)
+        return self._inputs(*self.cues(view, change.elapsed), change.stillness(self.answer.design))
 
     def _look(self, view: Image) -> None:
         self.answer = answer = self._network(view)
