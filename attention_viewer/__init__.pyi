@@ -24,5 +24,6 @@ from .sources import Frame as Frame
 from .sources import Source as Source
 from .sources import list_cameras as list_cameras
 from .sources import open_source as open_source
+from .tracking.propagation import propagate as propagate
 
 __version__: str

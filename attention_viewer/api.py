@@ -20,6 +20,7 @@ from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.pipeline.summary import summarise
 from attention_viewer.regions import RegionClassifier
+from attention_viewer.regions.sets import alone
 from attention_viewer.render.overlay import render
 from attention_viewer.render.scene import TRAIL_VIEWERS, Scene
 from attention_viewer.render.style import ATTENTION_LAYERS, Style, checked_style
@@ -153,7 +154,7 @@ def measure_areas(
         tables = {} if gaze is None else {opened.ref(0).stimulus: _stored(gaze)}
         inputs = Inputs(
             settings,
-            classifier,
+            alone(classifier),
             show_regions=False,
             common_areas=areas,
             gaze=tables,

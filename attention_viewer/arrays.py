@@ -13,6 +13,8 @@ Image = NDArray[Any]
 """uint8 RGB, (height, width, 3), upright, with square pixels."""
 Size = tuple[int, int]
 """Width and height."""
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
 
 
 def checked_image(image: object) -> Image:
@@ -58,3 +60,8 @@ def shrunk(image: Array, bounds: Size) -> Array:
 def length(x: Array, y: Array) -> Array:
     """`cv2.magnitude` rounds differently from run to run, and `np.hypot` is slow."""
     return np.sqrt(x * x + y * y)
+
+
+def unit_length(vectors: Array, length: float = 1.0) -> Array:
+    """Scaled along the last axis to `length`."""
+    return vectors * (length / np.sqrt(np.einsum("...c,...c", vectors, vectors) + 1e-12))[..., None]

@@ -42,7 +42,7 @@ def idle(seconds: float) -> None:
     loop.exec()
 
 
-def until(condition: Callable[[], Any], seconds: float = 120) -> Any:
+def until(condition: Callable[[], Any], seconds: float = 15) -> Any:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
@@ -130,10 +130,11 @@ class Driver:
         training = self.session.training
 
         def shown() -> bool:
-            outcome, regions = training.outcome, self.canvas.on_screen and self.canvas.on_screen.scene.regions
-            if not (outcome and training.is_current and regions):
+            scene = self.canvas.on_screen and self.canvas.on_screen.scene
+            if not (training.is_current and scene and scene.regions):
                 return False
-            return outcome.trained_on is None or regions.probability is outcome.trained_on[2]
+            used, newest = scene.regions.classifier, training.classifier
+            return used is None or (newest is not None and used.model is newest.model)
 
         until(shown)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from attention_viewer.arrays import Array
 from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.files import Blob
-from attention_viewer.regions.labels import Share
+from attention_viewer.regions.masks import Share
 
 Shape = Literal["rectangle", "ellipse", "polygon", "region"]
 

@@ -115,7 +115,7 @@ class AttentionState:
             pursuit = self._pursuit(shift)
             seen, self._habit = carried(seen, pursuit, steps=delay), carried(self._habit, pursuit)
         self.shift = float(np.maximum(seen - self._habit, 0).sum())
-        self._habit = cv2.addWeighted(self._habit, 1 - _HABIT, seen, _HABIT, 0)
+        self._habit = self._habit + _HABIT * (seen - self._habit)
         if pursuit is not None and self.settings.foresight:
             seen = seen * cv2.exp(_outwards(pursuit) * np.float32(-self.settings.foresight))
             seen /= seen.sum()

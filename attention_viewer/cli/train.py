@@ -39,4 +39,7 @@ def train(
         classifier = train_set(document, label_set, seed, progress)
     classifier.save(model)
     important, saccades = label_set.counts()
-    click.echo(f"Trained {label_set.name} on {important} important and {saccades} saccade points: {model}")
+    masks = f", and {count} accepted frames" if (count := len(label_set.masks.accepted_frames)) else ""
+    click.echo(
+        f"Trained {label_set.name} on {important} important and {saccades} saccade points{masks}: {model}"
+    )

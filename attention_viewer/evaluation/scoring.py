@@ -28,6 +28,7 @@ from attention_viewer.parallel import Progress, cores, in_parallel, no_progress
 from attention_viewer.pipeline.passes import Consumer, Pass, Step
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.regions import RegionClassifier
+from attention_viewer.regions.sets import alone
 from attention_viewer.saliency import FRONT_ENDS
 from attention_viewer.settings import Settings, checked_settings
 from attention_viewer.units import TICK, grid_for
@@ -81,7 +82,7 @@ def evaluate(
     inputs = [
         Inputs(
             checked_settings(each).replace(particles=_SIMULATED_VIEWERS),
-            classifier,
+            alone(classifier),
             show_regions=False,
             quick=quick,
         )

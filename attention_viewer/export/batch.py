@@ -17,6 +17,7 @@ from attention_viewer.files import PathLike
 from attention_viewer.parallel import Progress, in_parallel, no_progress
 from attention_viewer.project.inputs import chosen_settings
 from attention_viewer.regions import RegionClassifier
+from attention_viewer.regions.sets import alone
 from attention_viewer.render.style import REGION_LAYERS, checked_style
 from attention_viewer.saliency.custom import MapFunction
 from attention_viewer.saliency.front_end import StillKind, checked_kind
@@ -139,7 +140,7 @@ def analyze(
         if viewing_time is not None:
             used = used.replace(viewing_time=viewing_time)
         if model:
-            inputs = replace(inputs, classifier=model, threshold=model.threshold)
+            inputs = replace(inputs, sets=alone(model), active=0)
         if top_down and not inputs.classifier:
             raise AttentionViewerError(
                 "--top-down needs --classifier, or a project with a trained classifier."

@@ -13,7 +13,7 @@ from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export.staging import Protected
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.project import SUFFIX, Document, Media, read_document
-from attention_viewer.project.inputs import scene_inputs, stored_classifier_of
+from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import is_live, is_path, open_media, trouble_with
 from attention_viewer.render.style import Style
 from attention_viewer.sources import (
@@ -135,8 +135,13 @@ def _source_tasks(name: str, options: SourceOptions, notes: list[str]) -> list[T
 
 
 def _project_tasks(path: Path, backdrop: str | None) -> list[Task]:
-    document = read_document(path)
-    inputs = scene_inputs(document, stored_classifier_of(document, document.label_set))
+    if not (tasks := project_tasks(read_document(path), backdrop)):
+        raise AttentionViewerError(f"{path} holds no file or picture to analyse.")
+    return tasks
+
+
+def project_tasks(document: Document, backdrop: str | None = None) -> list[Task]:
+    inputs = scene_inputs(document)
     in_use, shown = document.work.media_in_use(), document.showing
     media = {each.location: each for each in filter(None, [shown])} | {
         each.location: each
@@ -149,10 +154,8 @@ def _project_tasks(path: Path, backdrop: str | None) -> list[Task]:
         inputs,
         areas={location: areas for location, areas in inputs.areas.items() if location in sound},
         gaze={location: gaze for location, gaze in inputs.gaze.items() if location in sound},
-    )
+    ).without_masks(media.keys() - sound)
     usable = [each for each in media.values() if each.id in in_use or not is_live(each.location)]
-    if not usable:
-        raise AttentionViewerError(f"{path} holds no file or picture to analyse.")
     return [
         Task(
             each.location,

@@ -21,6 +21,7 @@ from attention_viewer.gui.dialogs.compare import Compare
 from attention_viewer.gui.dialogs.help import About, Keys
 from attention_viewer.gui.menus.commands import Commands
 from attention_viewer.gui.menus.exporting import Exporting
+from attention_viewer.gui.menus.labels import LabelFiles
 from attention_viewer.gui.menus.opening import Opening
 from attention_viewer.gui.menus.projects import Projects
 from attention_viewer.gui.panels.side_panel import SidePanel
@@ -63,7 +64,7 @@ class Window(QMainWindow):
         self.projects = Projects(self, session, self._picker, lambda location: self.opening.open(location))
         self.opening = Opening(self, session, self.commands, file, self.projects.open)
         self.exporting = Exporting(session, self.commands, export, self._picker)
-        self._fill_file_menu(file)
+        self._fill_file_menu(file, export)
         self._fill_edit_menu(edit)
         self._fill_view_menu(view)
         self.commands.add(
@@ -110,9 +111,12 @@ class Window(QMainWindow):
         self.hide()
         session.close()
 
-    def _fill_file_menu(self, menu: QMenu) -> None:
+    def _fill_file_menu(self, menu: QMenu, exports: QMenu) -> None:
         menu.addSeparator()
         self.projects.add_to(menu, self.commands)
+        menu.addSeparator()
+        self._label_files = LabelFiles(self, self.session, self._picker)
+        self._label_files.add_to(menu, exports, self.commands)
         self.commands.add(menu, "Import &gaze…", self.side.gaze.import_files)
         menu.addSeparator()
         self.commands.add(menu, "&Quit", self.close, "Ctrl+Q")

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from attention_viewer.areas.totals import FirstLookMap
-from attention_viewer.arrays import Array, Image
+from attention_viewer.arrays import Array, Box
 from attention_viewer.pipeline.scenes import Inputs
-from attention_viewer.regions import RegionClassifier
 from attention_viewer.render.scene import Scene
 from attention_viewer.render.style import Style
-from attention_viewer.render.surface import Box, Viewport
+from attention_viewer.render.surface import Viewport
 from attention_viewer.sources import Frame, Source
 from attention_viewer.units import TICK
 
@@ -59,8 +58,6 @@ class Request:
     playing: bool = False
     summed: Array | None = None
     first_looks: FirstLookMap | None = None
-    trained_on: tuple[RegionClassifier, Image, Array] | None = None
-    """A probability map that training has made already."""
 
 
 @dataclass(frozen=True, eq=False)

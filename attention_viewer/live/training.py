@@ -11,8 +11,10 @@ from attention_viewer.files import Blob
 from attention_viewer.live.messages import Fault
 from attention_viewer.project import Document
 from attention_viewer.project.training import FrameLoader
-from attention_viewer.regions import RegionClassifier, Trainer, warm_up
+from attention_viewer.regions import LabelledFrame, RegionClassifier, Trainer, warm_up
 from attention_viewer.regions.labels import LabelSet
+from attention_viewer.regions.learning import TooFewLabels
+from attention_viewer.regions.trainer import Descriptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,31 +22,39 @@ class TrainingRequest:
     project: object
     """Comes back with the outcome, since another project may be open by then."""
     document: Document
-    on_screen: tuple[object, Image] | None = None
-    """The labelled picture that is shown, after its `picture_key`."""
+    on_screen: tuple[tuple[str, int], object, Image] | None = None
+    """The labelled picture that is shown: its labels' key, its `picture_key` and its pixels."""
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingResult:
-    """Sent once when the network is trained, and again when it has been scored."""
+    """Sent for each label set when it is trained, and again for the active one when it has been reviewed."""
 
-    project: object
+    request: TrainingRequest
     label_set: LabelSet
     classifier: RegionClassifier | None = None
     stored: Blob | None = None
     problem: str | None = None
+    is_unreadable: bool = False
+    """Whether the problem is a picture, and not a lack of labels."""
     unreachable: list[str] = field(default_factory=list)
     """Missing or changed media, whose labels were left out."""
     losses: Array | None = None
-    disagreeing: dict[tuple[str, int], Array] = field(default_factory=dict)
-    trained_on: tuple[RegionClassifier, Image, Array] | None = None
-    scored: bool = False
-    accuracy: float | None = None
+    is_reviewed: bool = False
+    disputed: dict[tuple[str, int], Array] = field(default_factory=dict)
+    quality: float | None = None
+    """Of the mask of the picture that was on screen."""
 
     @property
     def is_incomplete(self) -> bool:
-        """Whether labels were left out, or a picture that they lie on could not be read."""
-        return bool(self.unreachable or (self.problem and all(self.label_set.counts())))
+        return bool(self.unreachable) or self.is_unreadable
+
+
+@dataclass(eq=False)
+class _Taught:
+    trainer: Trainer
+    labels: object = None
+    result: TrainingResult | None = None
 
 
 class TrainingThread(threading.Thread):
@@ -56,7 +66,7 @@ class TrainingThread(threading.Thread):
         self._changed = threading.Condition()
         self._waiting: TrainingRequest | None = None
         self._stopping = False
-        self._trainer: Trainer | None = None
+        self._descriptions, self._taught = Descriptions(), dict[str, _Taught]()
 
     def ask(self, request: TrainingRequest) -> None:
         with self._changed:
@@ -84,37 +94,64 @@ class TrainingThread(threading.Thread):
                     self._report(Fault(error))
 
     def _train(self, loader: FrameLoader, request: TrainingRequest) -> None:
-        label_set, shown = request.document.label_set, request.on_screen
-        if self._trainer is None or self._trainer.options != label_set.options:
-            warm_up(label_set.options)
-            self._trainer = Trainer(label_set.options)
-        trainer, loader.at_hand = self._trainer, shown
-        frames, unreachable = loader.frames(request.document, label_set)
-        try:
-            training = trainer.train(list(frames.values()), self._unless_stopping)
-        except Cancelled:
-            raise
-        except AttentionViewerError as error:
-            self._report(
-                TrainingResult(request.project, label_set, problem=str(error), unreachable=unreachable)
-            )
+        """The active set goes first, so that its overlay does not wait for the others."""
+        document, shown = request.document, request.on_screen
+        active, loader.at_hand = document.label_set, shown and shown[1:]
+        self._taught = {each.id: self._taught_for(each) for each in document.work.label_sets}
+        result, frames = self._train_set(loader, request, active)
+        self._report(result)
+        for label_set in document.work.label_sets:
+            if label_set is not active:
+                self._unless_outdated(0)
+                self._report(self._train_set(loader, request, label_set)[0])
+        if result.classifier is None:
             return
-        classifier = training.classifier
-        outcome = TrainingResult(
-            request.project,
-            label_set,
-            classifier,
-            Blob(classifier.to_bytes()),
-            unreachable=unreachable,
-            losses=training.losses,
-            disagreeing=dict(zip(frames, training.disagreeing, strict=True)),
-            trained_on=shown and (classifier, shown[1], trainer.probability_map(classifier, *shown)),
-        )
-        self._report(outcome)
         with self._changed:  # The overlay goes first, and so does a quick next click.
             self._changed.wait_for(lambda: self._stopping or self._waiting, 0.15)
-        accuracy = trainer.held_out_accuracy(list(frames.values()), self._unless_outdated)
-        self._report(replace(outcome, scored=True, accuracy=accuracy))
+        taught = self._taught[active.id]
+        if not result.is_reviewed:
+            flags = zip(
+                frames, taught.trainer.disputed(list(frames.values()), self._unless_outdated), strict=True
+            )
+            counts = {labels.key: len(labels.points) for labels in active.frames}
+            disputed = {key: each[: counts[key]] for key, each in flags if key in counts}
+            taught.result = result = replace(result, is_reviewed=True, disputed=disputed)
+        frame = frames.get(shown[0]) if shown else None
+        quality = taught.trainer.quality(result.classifier, frame) if frame and result.classifier else None
+        self._report(replace(result, quality=quality))
+
+    def _taught_for(self, label_set: LabelSet) -> _Taught:
+        if (known := self._taught.get(label_set.id)) and known.trainer.options == label_set.options:
+            return known
+        if all(each.trainer.options != label_set.options for each in self._taught.values()):
+            warm_up(label_set.options)
+        return _Taught(Trainer(label_set.options, 0, self._descriptions))
+
+    def _train_set(
+        self, loader: FrameLoader, request: TrainingRequest, label_set: LabelSet
+    ) -> tuple[TrainingResult, dict[tuple[str, int], LabelledFrame]]:
+        """A set whose labels are as they were keeps its classifier."""
+        taught, (frames, unreachable) = self._taught[label_set.id], loader.frames(request.document, label_set)
+        labels = [
+            (each.key, each.points.tobytes(), each.important.tobytes(), each.accepted)
+            for each in frames.values()
+        ]
+        if taught.result is None or taught.result.problem or labels != taught.labels:
+            taught.result, result = None, TrainingResult(request, label_set)
+            try:
+                training = taught.trainer.train(list(frames.values()), self._unless_stopping)
+                stored = Blob(training.classifier.to_bytes())
+                result = replace(
+                    result, classifier=training.classifier, stored=stored, losses=training.losses
+                )
+            except Cancelled:
+                raise
+            except AttentionViewerError as error:
+                result = replace(
+                    result, problem=str(error), is_unreadable=not isinstance(error, TooFewLabels)
+                )
+            taught.result, taught.labels = result, labels
+        return replace(taught.result, request=request, label_set=label_set, unreachable=unreachable), frames
 
     def _unless_stopping(self, share: float) -> None:
         if self._stopping:

@@ -101,8 +101,6 @@ class Worker(threading.Thread):
     ) -> Scene:
         """`old` is a scene of this very frame, if there is one. A `new` frame was just delivered."""
         before, pipeline.inputs = self._applied, request.inputs
-        if request.trained_on and request.trained_on is not before.trained_on:
-            pipeline.remember(*request.trained_on)
         if new:
             self._viewing = None
             self._photos.cancel()
@@ -182,6 +180,7 @@ class Worker(threading.Thread):
 
 
 def _attends_differently(old: Inputs, new: Inputs) -> bool:
+    before, after = (each.classifier and each.classifier.model for each in (old, new))
     return (old.settings, old.kinds) != (new.settings, new.kinds) or (
-        old.classifier is not new.classifier and bool(new.settings.top_down)
+        before is not after and bool(new.settings.top_down)
     )

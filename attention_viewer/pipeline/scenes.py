@@ -1,7 +1,7 @@
 """The one step from a frame to a scene, for the window, the command line and the API."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,13 +11,14 @@ from attention_viewer import attention
 from attention_viewer.areas.placement import AreaPlacer
 from attention_viewer.areas.shapes import Area
 from attention_viewer.areas.totals import GazeSample
-from attention_viewer.arrays import Array, Image, size_of
+from attention_viewer.arrays import Array
 from attention_viewer.attention.paths import PathHistory, ViewerPath
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.files import Blob
 from attention_viewer.parallel import side_by_side
-from attention_viewer.regions import RegionClassifier, find_objects
-from attention_viewer.render.scene import TRAIL_VIEWERS, Regions, Scene
+from attention_viewer.regions import RegionClassifier
+from attention_viewer.regions.sets import Probabilities, TaughtSet, regions_on
+from attention_viewer.render.scene import TRAIL_VIEWERS, Scene
 from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import Settings
 from attention_viewer.sources import Frame
@@ -35,8 +36,9 @@ class Inputs:
     """Everything besides the frames that a scene depends on."""
 
     settings: Settings = field(default_factory=Settings)
-    classifier: RegionClassifier | None = None
-    threshold: float = 0.5
+    sets: tuple[TaughtSet, ...] = ()
+    active: int = 0
+    """The set whose classifier is the top-down input, and whose map the region layers show."""
     show_regions: bool = True
     """Whether the classifier's map is wanted for its own sake, and not only as the top-down input."""
     areas: Mapping[str, tuple[Area, ...]] = field(default_factory=dict)
@@ -55,6 +57,12 @@ class Inputs:
     """What every still is, whatever `kinds` says."""
     quick: bool = False
     """Whether stills get the small network."""
+    frozen: tuple[Frame, str] | None = None
+    """A live frame, and the location under which the project has stored it."""
+
+    @property
+    def classifier(self) -> RegionClassifier | None:
+        return self.sets[self.active].classifier if self.sets else None
 
     @property
     def top_down(self) -> float:
@@ -63,6 +71,14 @@ class Inputs:
 
     def areas_on(self, stimulus: str) -> tuple[Area, ...]:
         return (*self.areas.get(stimulus, ()), *self.common_areas)
+
+    def without_masks(self, locations: Collection[str]) -> "Inputs":
+        """For files that have changed since their masks were made."""
+        sets = (
+            replace(each, media={place: key for place, key in each.media.items() if place not in locations})
+            for each in self.sets
+        )
+        return replace(self, sets=tuple(sets)) if locations else self
 
     def kind_of(self, stimulus: str) -> StillKind:
         return self.kinds.get(stimulus, "auto") if self.common_kind == "auto" else self.common_kind
@@ -82,7 +98,7 @@ class Pipeline:
         self._placer = AreaPlacer()
         self._clock = _TickClock()
         self._history = PathHistory()
-        self._known: tuple[RegionClassifier, Image, Array] | None = None
+        self._probability = Probabilities()
 
     @property
     def inputs(self) -> Inputs:
@@ -148,12 +164,11 @@ class Pipeline:
         inputs, image, density = self._inputs, scene.frame.image, scene.density
         if scene.attention is None or density is None:
             return scene
-        regions = gaze = None
-        if inputs.classifier and inputs.show_regions:
-            probability = self._probability(inputs.classifier, image)
-            regions = Regions(
-                probability, inputs.threshold, find_objects(probability, inputs.threshold, size_of(image))
-            )
+        gaze, frozen = None, inputs.frozen
+        place = (frozen[1], 0) if frozen and frozen[0] is scene.frame else None
+        regions = regions_on(
+            scene.frame, inputs.sets if inputs.show_regions else (), self._probability, place
+        )
         if table := inputs.gaze.get(scene.location):
             from attention_viewer.pipeline.recorded import recorded_gaze  # Loads polars.
 
@@ -167,18 +182,22 @@ class Pipeline:
             )
         else:
             path = self._history.path(inputs.followed, scene.time)
-        return replace(scene, regions=regions, areas=tuple(placed), gaze=gaze, path=path)
-
-    def remember(self, classifier: RegionClassifier, image: Image, probability: Array) -> None:
-        """Take a map that training has made already."""
-        self._known = classifier, image, probability
+        return replace(
+            scene,
+            all_regions=tuple(regions),
+            active_set=inputs.active,
+            areas=tuple(placed),
+            gaze=gaze,
+            path=path,
+        )
 
     def _step(self, frame: Frame, held: float, seconds: float) -> Scene:
         inputs, time = self._inputs, frame.time + held
-        if (classifier := inputs.classifier) and inputs.show_regions and not inputs.top_down:
+        wanted = [each.classifier for each in inputs.sets if each.classifier and each.predicts_on(frame)]
+        if wanted and inputs.show_regions and not inputs.top_down:
             result = side_by_side(  # Neither network needs the other.
                 lambda: self._model.step(frame.image, time),
-                lambda: self._probability(classifier, frame.image),
+                lambda: [self._probability(classifier, frame.image) for classifier in wanted],
             )
         else:
             result = self._model.step(frame.image, time, self._top_down(frame))
@@ -198,11 +217,6 @@ class Pipeline:
 
     def _scene(self, scene: Scene) -> Scene:
         return self.annotated(replace(scene, trails=self._trails(scene), top_down=self._inputs.top_down))
-
-    def _probability(self, classifier: RegionClassifier, image: Image) -> Array:
-        if not (self._known and self._known[0] is classifier and self._known[1] is image):
-            self._known = classifier, image, classifier.probability_map(image)
-        return self._known[2]
 
     def _top_down(self, frame: Frame) -> Array | None:
         classifier = self._inputs.classifier

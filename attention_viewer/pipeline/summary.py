@@ -188,7 +188,7 @@ class Summariser(Consumer):
             placed = zip(scene.areas, areas, strict=True)
             totalled = tuple(replace(area, share=total.predicted.share or 0.0) for area, total in placed)
             scene = replace(
-                scene, summed=density, first_looks=self._looks, areas=totalled, regions=None, gaze=None
+                scene, summed=density, first_looks=self._looks, areas=totalled, all_regions=(), gaze=None
             )
         return Summary(
             name=first.name if scene.is_photo else self._run.source.name,

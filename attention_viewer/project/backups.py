@@ -101,8 +101,11 @@ def _without(document: Document, digests: set[str]) -> Document:
     work, classifiers, label_sets = document.work, dict(document.classifiers), []
     for label_set in work.label_sets:
         frames = tuple(labels for labels in label_set.frames if labels.media not in gone)
-        label_sets.append(replace(label_set, frames=frames))
-        if len(frames) < len(label_set.frames):
+        masks = label_set.masks.changed(
+            removed=(each for each in label_set.masks.items if each.media in gone)
+        )
+        label_sets.append(replace(label_set, frames=frames, masks=masks))
+        if label_sets[-1] != label_set:
             classifiers.pop(label_set.id, None)
     areas = tuple(area for area in work.areas if area.media not in gone)
     gaze = tuple(each for each in work.gaze if each.table.digest not in digests)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from attention_viewer.areas.shapes import Area
 from attention_viewer.files import Blob
 from attention_viewer.gaze.options import GazeOptions
-from attention_viewer.regions.labels import LabelSet, Pixels
+from attention_viewer.regions.labels import LabelSet
+from attention_viewer.regions.masks import Pixels
 from attention_viewer.render.style import Style
 from attention_viewer.saliency.front_end import StillKind
 from attention_viewer.settings import FITTED_NAMES, Settings
@@ -66,12 +67,15 @@ class Work(Struct, frozen=True):
 
     def media_in_use(self) -> set[str]:
         labelled = {labels.media for label_set in self.label_sets for labels in label_set.frames}
+        labelled = labelled.union(*(label_set.masks.media for label_set in self.label_sets))
         return labelled | {area.media for area in self.areas} | {gaze.media for gaze in self.gaze}
 
     def amount(self) -> int:
-        """How many points, areas and gaze tables there are."""
+        """How many points, masks, areas and gaze tables there are."""
         points = sum(len(labels.points) for label_set in self.label_sets for labels in label_set.frames)
-        return points + len(self.areas) + len(self.gaze)
+        return (
+            points + sum(len(each.masks.items) for each in self.label_sets) + len(self.areas) + len(self.gaze)
+        )
 
 
 class Document(Struct, frozen=True):
@@ -125,7 +129,9 @@ class Document(Struct, frozen=True):
     def pruned(self) -> "Document":
         """Without what only undo could bring back, and without the names that one import was limited to."""
         used = self.work.media_in_use()
-        taught = {label_set.id for label_set in self.work.label_sets if label_set.frames}
+        taught = {
+            label_set.id for label_set in self.work.label_sets if label_set.frames or label_set.masks.items
+        }
         return replace(
             self,
             media=tuple(

@@ -131,6 +131,10 @@ def _decode(archive: zipfile.ZipFile) -> tuple[_Index, Document]:
         document = replace(document, settings=document.settings.upgraded())
     if document.work.media_in_use() - document.media_by_id().keys():
         raise ValueError("some labels belong to no source")
+    if not all(
+        each.mask.is_sound for label_set in document.work.label_sets for each in label_set.masks.items
+    ):
+        raise ValueError("a mask is incomplete")
     if any("\0" in _unescaped(media.location) for media in _all_media(document)):
         raise ValueError("a path holds a null character")
     return index, document

@@ -1,6 +1,7 @@
 """What a project gives to the model: a scene's inputs, and stimuli for scoring and fitting."""
 
 import os
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from attention_viewer.project.media import is_path, trouble_with
 from attention_viewer.project.training import FrameLoader
 from attention_viewer.regions import RegionClassifier, Trainer
 from attention_viewer.regions.labels import LabelSet
+from attention_viewer.regions.sets import TaughtSet
 from attention_viewer.render.style import REGION_LAYERS
 from attention_viewer.saliency import DEFAULT
 from attention_viewer.saliency.custom import is_trusted
@@ -27,15 +29,32 @@ if TYPE_CHECKING:
     from attention_viewer.gaze import Stimulus
 
 
-def scene_inputs(document: Document, classifier: RegionClassifier | None) -> Inputs:
+def taught_sets(
+    document: Document, classifiers: Mapping[str, RegionClassifier] | None = None
+) -> tuple[TaughtSet, ...]:
+    """`classifiers` are by the sets' ids. The default is the stored ones."""
+    ids, media = {each.location: each.id for each in document.media}, document.media_by_id()
+    found = []
+    for each in document.work.label_sets:
+        classifier = stored_classifier_of(document, each) if classifiers is None else classifiers.get(each.id)
+        clicked = frozenset((media[labels.media].location, labels.frame) for labels in each.frames)
+        found.append(
+            TaughtSet(
+                each.name, classifier and classifier.with_threshold(each.threshold), each.masks, ids, clicked
+            )
+        )
+    return tuple(found)
+
+
+def scene_inputs(document: Document, classifiers: Mapping[str, RegionClassifier] | None = None) -> Inputs:
     locations = {media.id: media.location for media in document.media}
     areas: dict[str, tuple[Area, ...]] = {}
     for area in document.work.areas:
         areas[locations[area.media]] = (*areas.get(locations[area.media], ()), area)
     return Inputs(
         document.settings,
-        classifier,
-        document.label_set.threshold,
+        taught_sets(document, classifiers),
+        document.work.label_sets.index(document.label_set),
         show_regions=bool(document.style.layers & REGION_LAYERS),
         areas=areas,
         gaze={locations[gaze.media]: gaze.table for gaze in document.work.gaze},

@@ -126,7 +126,7 @@ def _merged(labels: FrameLabels, points: list[Point]) -> FrameLabels:
         present[point.x, point.y, point.important] -= 1
         if present[point.x, point.y, point.important] < 0:
             fresh.append(replace(point, stroke=first_stroke + point.stroke))
-    return labels.adding(fresh)
+    return labels.adding(sorted(fresh, key=lambda point: point.stroke))
 
 
 class _Finder:

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from attention_viewer.files import Blob, readable
 from attention_viewer.project.document import Document, Media, Work, new_id
+from attention_viewer.project.history import Patch, difference, patched
 from attention_viewer.project.media import fingerprint
 
 
 class _Step(NamedTuple):
     title: str
-    work: Work
+    patch: Patch
+    """From the work after this step to the work before it, or for a redo the other way."""
 
 
 class Project:
@@ -38,11 +40,13 @@ class Project:
         """Make an undoable change. Successive edits with the same `gesture`, such as a drag, are one step."""
         if work == self.document.work:
             return
-        if gesture is None or gesture is not self._gesture:
-            self._undo.append(_Step(title, self.document.work))
+        before = self.document.work
+        if gesture is not None and gesture is self._gesture:
+            before = patched(before, self._undo.pop().patch)
+        self._undo.append(_Step(title, difference(work, before)))
         self._gesture = gesture
         self._redo.clear()
-        self.update(work=work)
+        self._become(work=work)
 
     def undo(self) -> None:
         self._travel(self._undo, self._redo)
@@ -53,20 +57,23 @@ class Project:
     def update(self, **changes: Any) -> None:
         """Change what undo does not cover, such as settings."""
         if any(getattr(self.document, name) != value for name, value in changes.items()):
-            self.document = replace(self.document, **changes)
-            self._notify()
+            self._become(**changes)
 
     def rewrite(self, change: Callable[[Work], Work], **changes: Any) -> None:
         """Change the work as it is and as undo would restore it. This is no step of its own."""
         for steps in (self._undo, self._redo):
-            steps[:] = [_Step(title, change(work)) for title, work in steps]
+            old = self.document.work
+            new = change(old)
+            for place in reversed(range(len(steps))):
+                old, later = patched(old, steps[place].patch), new
+                steps[place] = _Step(steps[place].title, difference(later, new := change(old)))
         self.update(work=change(self.document.work), **changes)
 
     def forget_history(self) -> None:
         """Let go of everything that only undo could bring back."""
         self._undo.clear()
         self._redo.clear()
-        self.document = self.document.pruned()
+        self._gesture, self.document = None, self.document.pruned()
         self._notify()
 
     def media_for(self, location: str, name: str, picture: Blob | None = None, **facts: Any) -> Media:
@@ -87,6 +94,10 @@ class Project:
         self.document = replace(document, media=(*(m for m in document.media if m is not known), media))
         return media
 
+    def _become(self, **changes: Any) -> None:
+        self.document = replace(self.document, **changes)
+        self._notify()
+
     def _notify(self) -> None:
         for listener in self.listeners:
             listener()
@@ -104,7 +115,8 @@ class Project:
 
     def _travel(self, source: list[_Step], target: list[_Step]) -> None:
         if source:
-            title, work = source.pop()
-            target.append(_Step(title, self.document.work))
+            title, patch = source.pop()
+            work = patched(self.document.work, patch)
+            target.append(_Step(title, difference(work, self.document.work)))
             self._gesture = None
             self.update(work=work)

@@ -15,6 +15,7 @@ from attention_viewer.project.document import Document, Media, Work
 from attention_viewer.project.media import fingerprint, is_path, trouble_with, troubled_media
 from attention_viewer.project.project import Project
 from attention_viewer.regions.labels import FrameLabels, LabelSet
+from attention_viewer.regions.masks import StoredMasks
 from attention_viewer.sources import locate, open_source
 from attention_viewer.sources.locations import page_location, split_page
 
@@ -112,19 +113,31 @@ def _adopt(project: Project, media: dict[str, Media], before: dict[str, Media] |
         was, now = old[key].size, moved[key].size
         return _scaled_gaze(blob, was, now) if was and now and was != now else blob
 
-    @cache
     def labels(each: FrameLabels) -> FrameLabels:
-        was, now = old[each.media], moved[each.media]
-        rate = now.fps / was.fps if now.fps and was.fps and abs(now.fps / was.fps - 1) > 0.01 else 1
-        sized = each.at_size(now.size or each.size)
-        return sized if rate == 1 else replace(sized, frame=round(each.frame * rate))
+        sized = each.at_size(moved[each.media].size or each.size)
+        return sized if rate(each.media) == 1 else replace(sized, frame=round(each.frame * rate(each.media)))
+
+    def rate(key: str) -> float:
+        was, now = old[key].fps, moved[key].fps if key in moved else None
+        return now / was if now and was and abs(now / was - 1) > 0.01 else 1
+
+    @cache
+    def masks(stored: StoredMasks) -> StoredMasks:
+        """A mask knows its own size. At another frame rate, only the accepted ones still fit."""
+        gone = [each for each in stored.items if rate(each.media) != 1]
+        kept = (each for each in gone if each.is_accepted)
+        retimed = (
+            replace(each, frame=round(each.frame * rate(each.media)), is_spread=False) for each in kept
+        )
+        return stored.changed(retimed, gone)
 
     def label_set(each: LabelSet) -> LabelSet:
         frames: dict[tuple[str, int], FrameLabels] = {}
         for frame in (labels(frame) if frame.media in moved else frame for frame in each.frames):
             # At a lower frame rate, two labelled frames may become one.
             frames[frame.key] = frames[frame.key].adding(frame.points) if frame.key in frames else frame
-        return each if (new := tuple(frames.values())) == each.frames else replace(each, frames=new)
+        new = replace(each, frames=tuple(frames.values()), masks=masks(each.masks))
+        return each if new == each else new
 
     def carried(work: Work) -> Work:
         gaze = (replace(g, table=table(g.media, g.table)) if g.media in moved else g for g in work.gaze)

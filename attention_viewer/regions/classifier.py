@@ -9,16 +9,10 @@ from numpy.typing import ArrayLike
 from attention_viewer.arrays import Array, Image, Size, checked_image, size_of
 from attention_viewer.errors import AttentionViewerError, public
 from attention_viewer.files import PathLike, read_bytes, replacing
-from attention_viewer.parallel import no_progress
 from attention_viewer.regions import storage
 from attention_viewer.regions.features import ClassifierOptions
-from attention_viewer.regions.model import (
-    LabelledFeatures,
-    TrainedModel,
-    feature_set,
-    learn,
-    require_both_kinds,
-)
+from attention_viewer.regions.learning import LabelledFeatures, Learner, require_both_kinds
+from attention_viewer.regions.model import TrainedModel, feature_set
 from attention_viewer.regions.objects import at_size
 
 _DEFAULTS = ClassifierOptions()
@@ -79,12 +73,22 @@ class RegionClassifier:
             raise AttentionViewerError("The classifier is not trained yet. Call fit() first.")
         return self._model
 
+    @property
+    def is_older(self) -> bool:
+        """Whether it was trained on the first backbone, so that training it again would change its masks."""
+        return self.options.features == "deep" and self.model.taught is None
+
     @public
     def fit(self, examples: Iterable[tuple[Image, ArrayLike, ArrayLike]]) -> "RegionClassifier":
-        """Train afresh on (image, important points, saccade points) tuples. Points are (k, 2), x then y."""
-        labelled_frames = [labelled for example in examples if (labelled := self._labelled(example))]
-        require_both_kinds([labelled.marks.important for labelled in labelled_frames])
-        self._model, _ = learn(self.options, labelled_frames, self.seed, no_progress)
+        """Train afresh on (image, important points, saccade points) tuples. Points are (k, 2), x then y.
+
+        The labels of a later image do not change the mask of an earlier one.
+        """
+        frames: list[LabelledFeatures] = []
+        for example in examples:
+            frames += filter(None, [self._labelled(example, len(frames))])
+        require_both_kinds(frames)
+        self._model, _ = Learner(self.options, self.seed).learn(frames)
         return self
 
     def probability_map(self, image: Image) -> Array:
@@ -117,7 +121,7 @@ class RegionClassifier:
     def load(cls, path: PathLike) -> "RegionClassifier":
         return cls.from_model(*storage.decode(read_bytes(path, storage.SIZE_LIMIT), str(path)))
 
-    def _labelled(self, example: tuple[Image, ArrayLike, ArrayLike]) -> LabelledFeatures | None:
+    def _labelled(self, example: tuple[Image, ArrayLike, ArrayLike], number: int) -> LabelledFeatures | None:
         if not isinstance(example, tuple | list) or len(example) != 3:
             raise AttentionViewerError("fit() takes a list of (image, important points, saccade points).")
         image = checked_image(example[0])
@@ -127,7 +131,7 @@ class RegionClassifier:
         if not len(points):
             return None
         described = feature_set(self.options).describe(image)
-        return LabelledFeatures.of(described, size, points, np.arange(len(points)) < len(important))
+        return LabelledFeatures.of(described, size, points, np.arange(len(points)) < len(important), number)
 
 
 def _checked_threshold(threshold: float) -> float:

@@ -28,7 +28,7 @@ _MOST_CLICKS = 128
 _PIN_LOGIT = 12.0
 
 
-def _rings(*radii: int) -> Array:
+def rings(*radii: int) -> Array:
     """Eight (row, column) offsets at each radius. Every other ring is turned by half a step."""
     angles = (np.arange(8) + np.arange(len(radii))[:, None] % 2 / 2) * (np.pi / 4)
     offsets = np.array(radii)[:, None, None] * np.stack([np.sin(angles), np.cos(angles)], axis=2)
@@ -45,9 +45,9 @@ class _Level:
 
 
 _LEVELS = (
-    _Level(_rings(1, 3, 6), rounds=2, own_say=1.0, neighbours_say=6.0, pin_radius=0.5),
-    _Level(_rings(2, 5), rounds=2, own_say=0.5, neighbours_say=5.0, pin_radius=0.8),
-    _Level(_rings(2), rounds=1, own_say=0.4, neighbours_say=4.0, pin_radius=1.2),
+    _Level(rings(1, 3, 6), rounds=2, own_say=1.0, neighbours_say=6.0, pin_radius=0.5),
+    _Level(rings(2, 5), rounds=2, own_say=0.5, neighbours_say=5.0, pin_radius=0.8),
+    _Level(rings(2), rounds=1, own_say=0.4, neighbours_say=4.0, pin_radius=1.2),
 )
 
 
@@ -88,7 +88,7 @@ def _sides(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
             logits = _pinned(logits, marks, level.pin_radius)
         own = level.own_say * logits
         for _ in range(level.rounds):
-            votes = _neighbour_votes(colours, np.tanh(logits / 2), level.neighbours, _COLOUR_TOLERANCE)
+            votes = neighbour_votes(colours, np.tanh(logits / 2), level.neighbours, _COLOUR_TOLERANCE)
             logits = own + level.neighbours_say * votes
     return np.tanh(logits / 2)
 
@@ -135,7 +135,7 @@ def _pinned(logits: Array, marks: Marks, radius: float) -> Array:
 
 
 @njit(nogil=True, cache=True, fastmath=REPEATABLE_MATH, error_model="numpy")
-def _neighbour_votes(colours: Array, opinions: Array, neighbours: Array, tolerance: float) -> Array:
+def neighbour_votes(colours: Array, opinions: Array, neighbours: Array, tolerance: float) -> Array:
     """The mean of the neighbours' opinions, each weighted by how alike its colour is."""
     height, width = opinions.shape
     votes = np.zeros((height, width), np.float32)

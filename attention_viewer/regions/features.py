@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 import numpy as np
 
-from attention_viewer.arrays import Array, Image, Size
+from attention_viewer.arrays import Array, Image, Size, size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.regions.network import Network, Recipe
 
@@ -15,6 +15,9 @@ FEATURES = ("deep", "histogram")
 PATCH_SIZES = range(1, 32, 2)
 BINS = range(2, 33)
 SLOPES = (0.1, 10.0)
+_GOLDEN = (5**0.5 - 1) / 2
+_SAMPLES = (250, 750)
+"""How many places stand for a mask: inside it, and outside."""
 
 
 class ClassifierOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,6 +65,18 @@ class Marks:
         pixels = np.clip(np.floor(points), 0, np.subtract(size, 1))
         return cls(((pixels + 0.5) / size).astype(np.float32), important)
 
+    @classmethod
+    def sampled(cls, mask: Array) -> "Marks":
+        """Places spread evenly over a bool mask, and over the rest of the frame."""
+        sides = zip((np.flatnonzero(mask), np.flatnonzero(~mask)), _SAMPLES, strict=True)
+        drawn = [
+            side[(np.arange(count) * _GOLDEN % 1 * len(side)).astype(int)]
+            for side, count in sides
+            if len(side)
+        ]
+        rows, columns = np.divmod(np.concatenate(drawn), mask.shape[1])
+        return cls.in_frame(np.column_stack([columns, rows]), mask[rows, columns], size_of(mask))
+
     def pixels(self, size: Size) -> tuple[Array, Array]:
         """The points' rows and columns in a map of any size over the frame."""
         columns, rows = np.minimum(self.places * size, np.subtract(size, 1)).astype(np.intp).T
@@ -80,9 +95,6 @@ class ImageFeatures(Protocol):
 
     def features_at(self, marks: Marks) -> Array:
         """float32 (k, inputs)."""
-
-    def context(self) -> Array:
-        """Features of places spread over the frame, if the recipe has a use for them."""
 
     def probability(self, network: Network, marks: Marks | None) -> Array:
         """The float32 map over the whole frame. `marks` are this very image's labels, if it has any."""

@@ -49,9 +49,6 @@ class HistogramImage:
         rows, columns = marks.pixels((width - self.patch + 1, height - self.patch + 1))
         return _histograms(self.pixels, rows.copy(), columns.copy(), self.patch, self.bins)
 
-    def context(self) -> Array:
-        return np.empty((0, 3 * self.bins), np.float16)
-
     def probability(self, network: Network, marks: Marks | None) -> Array:
         """The first layer is linear in the histogram, so it is a look-up per pixel and a box sum."""
         weights, biases, output_weights, output_bias = (

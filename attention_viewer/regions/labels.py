@@ -9,12 +9,10 @@ from msgspec.structs import replace
 
 from attention_viewer.arrays import Array, Size
 from attention_viewer.regions.features import ClassifierOptions
+from attention_viewer.regions.masks import Count, Pixels, Share, StoredMasks
 
-Origin = Literal["click", "model", "tracker"]
-Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
-Pixels = Annotated[int, Meta(ge=1, le=10**6)]
+Origin = Literal["click", "box", "model", "tracker"]
 Coordinate = Annotated[float, Meta(ge=0, le=10**6)]
-Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Point(Struct, frozen=True, array_like=True, gc=False):
@@ -45,10 +43,13 @@ class FrameLabels(Struct, frozen=True):
         return np.array([point.important for point in self.points], bool)
 
     def next_stroke(self) -> int:
-        return max((point.stroke for point in self.points), default=-1) + 1
+        """Points are only ever added at the end, so the last has the newest stroke."""
+        return self.points[-1].stroke + 1 if self.points else 0
 
     def adding(self, points: Iterable[Point]) -> "FrameLabels":
-        return replace(self, points=(*self.points, *(self._at(point, point.x, point.y) for point in points)))
+        return replace(
+            self, points=self.points + tuple(self._at(point, point.x, point.y) for point in points)
+        )
 
     def without(self, indices: Iterable[int]) -> "FrameLabels":
         gone = set(indices)
@@ -79,13 +80,15 @@ class FrameLabels(Struct, frozen=True):
 
 
 class LabelSet(Struct, frozen=True):
-    """What one classifier learns from."""
+    """One kind of object: its points, and its masks."""
 
     id: str
     name: str
     frames: tuple[FrameLabels, ...] = ()
+    """In the order in which they were first labelled, which is the one in which they are learned."""
     options: ClassifierOptions = ClassifierOptions()
     threshold: Share = 0.5
+    masks: StoredMasks = StoredMasks()
 
     def on(self, media: str, frame: int) -> FrameLabels | None:
         return next(
@@ -95,7 +98,7 @@ class LabelSet(Struct, frozen=True):
     def with_frames(self, changed: Sequence[FrameLabels]) -> "LabelSet":
         """These frames in place of their earlier labels. A frame without points is dropped."""
         frames = {labels.key: labels for labels in (*self.frames, *changed)}
-        return replace(self, frames=tuple(frames[key] for key in sorted(frames) if frames[key].points))
+        return replace(self, frames=tuple(labels for labels in frames.values() if labels.points))
 
     def counts(self) -> tuple[int, int]:
         """How many important points there are, and how many saccade points."""

@@ -15,6 +15,8 @@ SIZE_LIMIT = 100_000_000
 _FORMAT = "attention-viewer classifier"
 _VERSION = 2
 _LARGEST_PARAMETER = 1e6
+_FIRST_BACKBONE = "mobilenetv3-dinov2-1"
+"""It gave all of today's features but the identity."""
 
 
 class _Header(msgspec.Struct):
@@ -26,6 +28,8 @@ class _Frame(msgspec.Struct):
     fingerprint: int
     important: bytes
     saccade: bytes
+    parameters: bytes = b""
+    """Of the image's own network, if it has one."""
 
 
 class _File(_Header):
@@ -36,16 +40,23 @@ class _File(_Header):
     frames: list[_Frame]
     threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
     """Version 1 has none."""
+    signatures: bytes = b""
 
 
 def encode(options: ClassifierOptions, seed: int, model: TrainedModel, threshold: float) -> bytes:
     frames = [
-        _Frame(fingerprint, _packed(marks.places[marks.important]), _packed(marks.places[~marks.important]))
+        _Frame(
+            fingerprint,
+            _packed(marks.places[marks.important]),
+            _packed(marks.places[~marks.important]),
+            _packed(own.parameters) if (own := model.own_networks.get(fingerprint)) else b"",
+        )
         for fingerprint, marks in model.marks.items()
     ]
     backbone, parameters = feature_set(options).backbone, _packed(model.network.parameters)
+    taught = b"" if model.taught is None else _packed(model.taught)
     return msgspec.json.encode(
-        _File(_FORMAT, _VERSION, options, seed, backbone, parameters, frames, threshold)
+        _File(_FORMAT, _VERSION, options, seed, backbone, parameters, frames, threshold, taught)
     )
 
 
@@ -63,8 +74,8 @@ def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, TrainedModel
         )
     try:
         file = msgspec.json.decode(data, type=_File)
-        features = feature_set(file.options)
-        model = _model(file) if file.backbone == features.backbone else None
+        known = feature_set(file.options).backbone
+        model = _model(file) if file.backbone in (known, known and _FIRST_BACKBONE) else None
     except (ValueError, AttentionViewerError) as error:
         raise AttentionViewerError(f"{name} is damaged: {str(error).rstrip('.')}.") from error
     if model is None:
@@ -75,12 +86,31 @@ def decode(data: bytes, name: str) -> tuple[ClassifierOptions, int, TrainedModel
 
 
 def _model(file: _File) -> TrainedModel:
+    marks = {frame.fingerprint: _marks(frame) for frame in file.frames}
+    own = {frame.fingerprint: _network(file, frame.parameters) for frame in file.frames if frame.parameters}
+    taught = None
+    if file.backbone and file.signatures:
+        from attention_viewer.regions.presence import SIGNATURE_LENGTH
+
+        taught = _unpacked(file.signatures, -1, 1).reshape(-1, SIGNATURE_LENGTH)
+    return TrainedModel(_network(file, file.parameters), marks, own, taught)
+
+
+def _network(file: _File, packed: bytes) -> Network:
     recipe = feature_set(file.options).recipe
-    parameters = _unpacked(file.parameters, -_LARGEST_PARAMETER, _LARGEST_PARAMETER)
+    parameters = _unpacked(packed, -_LARGEST_PARAMETER, _LARGEST_PARAMETER)
+    if (
+        file.backbone == _FIRST_BACKBONE
+    ):  # With no weight on the new features, it gives the masks that it gave.
+        from attention_viewer.regions.deep import IDENTITY
+
+        start, stop = IDENTITY.start * recipe.hidden, IDENTITY.stop * recipe.hidden
+        parameters = np.concatenate(
+            [parameters[:start], np.zeros(stop - start, np.float32), parameters[start:]]
+        )
     if len(parameters) != Network.parameter_count(recipe.inputs, recipe.hidden):
         raise ValueError("the network has the wrong number of weights")
-    network = Network(recipe.inputs, recipe.hidden, file.options.slope, parameters)
-    return TrainedModel(network, {frame.fingerprint: _marks(frame) for frame in file.frames})
+    return Network(recipe.inputs, recipe.hidden, file.options.slope, parameters)
 
 
 def _marks(frame: _Frame) -> Marks:

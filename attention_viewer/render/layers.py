@@ -10,16 +10,18 @@ from attention_viewer.areas.totals import FirstLookMap
 from attention_viewer.arrays import Array, size_of
 from attention_viewer.attention.paths import JUMPING, STATE_NAMES, ViewerPath
 from attention_viewer.regions.hot_spots import hot_spots
+from attention_viewer.regions.sets import Regions
 from attention_viewer.render import palettes
-from attention_viewer.render.scene import RecordedGaze, Regions, Scene
+from attention_viewer.render.scene import RecordedGaze, Scene
 from attention_viewer.render.style import (
     AREA_COLOURS,
+    DOUBT,
     RECORDED,
-    REGION,
     STATE_COLOURS,
     UNCERTAIN,
     WHITE,
     Style,
+    set_colour,
 )
 from attention_viewer.render.surface import Surface
 
@@ -124,23 +126,43 @@ def draw_scanpath(surface: Surface, path: ViewerPath, is_photo: bool) -> None:
 
 _IN_FONT = re.compile("[ -\u017f\u0400-\u045f\u2013-\u2026\u20ac]*")
 _LONGEST_NAME = 28
+_MOST_TAGS = 6
 
 
 def draw_region_washes(surface: Surface, regions: Regions, style: Style) -> None:
     if "objects" in style.layers:
         surface.tint(regions.probability, palettes.shade(regions.threshold - 0.02, regions.threshold + 0.02))
     if "probability" in style.layers:
-        surface.tint(regions.probability, palettes.wash(REGION, 0.75 * style.opacity))
+        surface.tint(regions.probability, palettes.wash(set_colour(regions.number), 0.75 * style.opacity))
     if "uncertainty" in style.layers:
         surface.tint(1 - np.abs(2 * regions.probability - 1), palettes.wash(UNCERTAIN, style.opacity))
 
 
-def draw_outlines(surface: Surface, regions: Regions) -> None:
-    step = surface.frame_size[0] / regions.probability.shape[1]  # Smoothing by this hides the map's pixels.
-    outlines = (outline for found in regions.objects for outline in found.outlines)
-    surface.lines(
-        [surface.place_pixels(cv2.approxPolyDP(each, step, True)[:, 0]) for each in outlines], REGION
-    )
+def draw_outlines(surface: Surface, regions: Regions, is_named: bool) -> None:
+    """A stored mask has a fuller fill and a tag, so that it is never mistaken for the classifier's guess."""
+    colour, stored = set_colour(regions.number), [each for each in regions.stored if each.mask]
+    # Smoothing by a map's pixel hides its steps.
+    step = 0.6 if regions.predicted is None else surface.frame_size[0] / regions.predicted.shape[1]
+    for number, found in enumerate(regions.objects):
+        paths = [surface.place_pixels(cv2.approxPolyDP(each, step, True)[:, 0]) for each in found.outlines]
+        if not surface.shows(paths[0]):
+            continue
+        own = stored[number] if stored else None
+        surface.fill(paths, colour, 0.3 if own and own.is_accepted else 0.18)
+        surface.lines(paths, DOUBT if own and own.is_doubtful else colour, 2.2 if own is None else 1.6)
+        if (own or is_named) and number < _MOST_TAGS:
+            words = _drawable(regions.name, f"Set {regions.number + 1}")
+            if own:
+                words += f" {own.track} · " + (
+                    "accepted" if own.is_accepted else "doubtful" if own.is_doubtful else "carried"
+                )
+            left, top = paths[0].min(axis=0)
+            surface.tag(words, left, top - surface.scaled(25), DOUBT if own and own.is_doubtful else colour)
+
+
+def _drawable(name: str, otherwise: str) -> str:
+    name = name if _IN_FONT.fullmatch(name) else otherwise
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...], with_shares: bool) -> None:
@@ -150,8 +172,7 @@ def draw_areas(surface: Surface, areas: tuple[PlacedArea, ...], with_shares: boo
             continue
         colour = AREA_COLOURS[number % len(AREA_COLOURS)]
         surface.lines(paths, colour)
-        name = placed.area.name if _IN_FONT.fullmatch(placed.area.name) else f"Area {number + 1}"
-        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        name = _drawable(placed.area.name, f"Area {number + 1}")
         left, top = paths[0].min(axis=0)
         surface.tag(name + f"  {placed.share:.0%}" * with_shares, left, top - surface.scaled(25), colour)
 

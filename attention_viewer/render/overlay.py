@@ -57,8 +57,8 @@ def _draw_marks(surface: Surface, scene: Scene, style: Style) -> None:
     attention, layers = scene.attention, style.layers
     if attention and "particles" in layers:
         draw_particles(surface, attention.particles, states_of(attention.active, attention.following))
-    if scene.regions and "outlines" in layers:
-        draw_outlines(surface, scene.regions)
+    for regions in scene.all_regions if "outlines" in layers else ():
+        draw_outlines(surface, regions, is_named=len(scene.all_regions) > 1)
     if scene.trails is not None and "trails" in layers:
         draw_trails(surface, scene.trails)
     if scene.gaze and "gaze" in layers:

@@ -8,19 +8,12 @@ from attention_viewer.areas.totals import FirstLookMap, GazeSample
 from attention_viewer.arrays import Array
 from attention_viewer.attention.paths import ViewerPath
 from attention_viewer.attention.result import AttentionResult
-from attention_viewer.regions import FoundObject
+from attention_viewer.regions.sets import Regions
 from attention_viewer.sources import Frame
 from attention_viewer.units import TICK
 
 TRAIL_VIEWERS = 4
 """How many viewers leave a trail."""
-
-
-@dataclass(frozen=True, eq=False)
-class Regions:
-    probability: Array
-    threshold: float
-    objects: list[FoundObject]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +37,8 @@ class Scene:
     """(steps, viewers, 2): a few viewers' recent gaze points."""
     summed: Array | None = None
     """A density summed over a time range, which the attention layers then show."""
-    regions: Regions | None = None
+    all_regions: tuple[Regions, ...] = ()
+    active_set: int = 0
     areas: tuple[PlacedArea, ...] = ()
     gaze: RecordedGaze | None = None
     top_down: float = 0.0
@@ -63,6 +57,11 @@ class Scene:
     """The end of a photo's viewing, which the heatmap and figures show while its viewers are replayed."""
     is_provisional: bool = False
     """Whether that is the quick network's answer, from which no figure is taken."""
+
+    @property
+    def regions(self) -> Regions | None:
+        """The active label set's."""
+        return next((each for each in self.all_regions if each.number == self.active_set), None)
 
     @property
     def is_photo(self) -> bool:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention_viewer.arrays import Array, Size, fitted, resized, size_of
+from attention_viewer.arrays import Array, Box, Size, fitted, resized, size_of
 from attention_viewer.attention.paths import FIXATING, FOLLOWING, JUMPING, STATE_NAMES, states_of
 from attention_viewer.attention.result import AttentionResult
 from attention_viewer.render import palettes
 from attention_viewer.render.layers import draw_particles
 from attention_viewer.render.scene import Scene
 from attention_viewer.render.style import STATE_COLOURS, WHITE, Style
-from attention_viewer.render.surface import Box, Surface, View
+from attention_viewer.render.surface import Surface, View
 from attention_viewer.units import TICK
 
 EXPLANATION_HEIGHT = 132

@@ -14,6 +14,18 @@ ColourMap = Literal["inferno", "viridis", "plasma", "cividis", "turbo"]
 STATE_COLOURS = ((64, 216, 208), (178, 150, 255), (255, 176, 46))
 """Fixating, following and jumping."""
 REGION = (126, 240, 110)
+DOUBT = (255, 193, 94)
+_SET_COLOURS = (
+    REGION,
+    (255, 128, 220),
+    (80, 220, 255),
+    (255, 240, 110),
+    (176, 150, 255),
+    (255, 130, 110),
+    (70, 225, 190),
+    (225, 225, 235),
+    (190, 190, 70),
+)
 UNCERTAIN = (226, 110, 255)
 RECORDED = (120, 200, 255)
 WHITE = (255, 255, 255)
@@ -25,6 +37,10 @@ AREA_COLOURS = [
     (255, 160, 90),
     (190, 160, 255),
 ]
+
+
+def set_colour(number: int) -> tuple[int, int, int]:
+    return _SET_COLOURS[number % len(_SET_COLOURS)]
 
 
 class Layer(NamedTuple):
@@ -53,7 +69,7 @@ LAYERS = {
     ),
     "areas": Layer("Areas of interest", "Each area shows its share of all predicted attention."),
     "probability": Layer(
-        "Probability map", "The greener a place, the more it is like the points you marked."
+        "Probability map", "The stronger the colour, the more a place is like the points you marked."
     ),
     "outlines": Layer("Region outlines", "The outlines enclose what looks like the points you marked."),
     "objects": Layer("Extracted objects", "What looks like your points stays lit, and the rest is dimmed."),

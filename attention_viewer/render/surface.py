@@ -8,11 +8,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from attention_viewer.arrays import Array, Image, Size, resized, size_of
+from attention_viewer.arrays import Array, Box, Image, Size, resized, size_of
 from attention_viewer.render.palettes import Colour
-
-Box = tuple[int, int, int, int]
-"""Left, top, right and bottom."""
 
 _FONT = cv2.FontFace("sans")
 _FONT_LOCK = threading.Lock()
@@ -108,6 +105,18 @@ class Surface:
         segments = np.concatenate([np.empty((0, 4)), *pairs], dtype=np.float64).copy(order="C")
         for ink, extra in ((_INK, 0.7), (colour, 0.0)):
             strokes(self.pixels, segments, np.array(ink, np.uint8), (width / 2 + extra) * self.unit)
+
+    def fill(self, paths: Sequence[Array], colour: Colour, opacity: float) -> None:
+        """Inside the paths, but for their holes."""
+        points = np.concatenate(paths)
+        (left, top), (right, bottom) = (
+            np.clip(each, 0, self.size).astype(int) for each in (points.min(axis=0), points.max(axis=0) + 2)
+        )
+        if (part := self.pixels[top:bottom, left:right]).size:
+            inside = np.zeros(part.shape[:2], np.uint8)
+            cv2.fillPoly(inside, [np.rint(path - (left, top)).astype(np.int32) for path in paths], (1,))
+            mixing = np.column_stack([np.eye(4) * (1 - opacity), np.multiply((*colour, 255), opacity)])
+            cv2.copyTo(cv2.transform(part, mixing), inside, part)
 
     def ring(
         self, centre: Array, radius: float, colour: Colour, width: float = 2, fill: Colour | None = None

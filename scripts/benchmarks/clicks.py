@@ -15,6 +15,8 @@ import numpy as np
 
 from attention_viewer.arrays import Array, Image, shrunk, size_of
 from attention_viewer.regions import ClassifierOptions, LabelledFrame, Trainer
+from attention_viewer.regions.masks import iou
+from attention_viewer.regions.prompts import deepest
 from attention_viewer.sources import read_image
 
 Photo = tuple[Image, Array]
@@ -30,8 +32,7 @@ def network_learner(image: Image, seed: int, features: str) -> Learner:
     trainer = Trainer(ClassifierOptions(features), seed)
 
     def learn(points: Array, important: Array) -> tuple[Array, Masker]:
-        strokes, scored = np.arange(len(points)), np.ones(len(points), bool)
-        frame = LabelledFrame(0, lambda: image, points, important, strokes, scored)
+        frame = LabelledFrame(0, lambda: image, points, important, np.arange(len(points)))
         classifier = trainer.train([frame]).classifier
         own = trainer.probability_map(classifier, 0, image)
         return cv2.resize(own, size_of(image)) > 0.5, classifier.mask
@@ -72,17 +73,6 @@ METHODS: dict[str, Callable[[Image, int], Learner]] = {
     "histogram": partial(network_learner, features="histogram"),
     "forest": forest_learner,
 }
-
-
-def iou(found: Array, truth: Array) -> float:
-    return np.count_nonzero(found & truth) / max(1, np.count_nonzero(found | truth))
-
-
-def deepest(region: Array) -> tuple[float, tuple[int, int]]:
-    """The depth and (x, y) of the point furthest from the region's edge and from the photo's."""
-    depths = cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-    _, depth, _, (x, y) = cv2.minMaxLoc(depths)
-    return depth, (x, y)
 
 
 def scores(group: list[Photo], learn: Learner) -> list[float]:

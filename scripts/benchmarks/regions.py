@@ -35,7 +35,7 @@ def labelled(key: int, image: Image, count: int) -> LabelledFrame:
     points = RANDOM.random((count, 2)) * size_of(image)
     columns, rows = points.astype(int).T
     important = image[rows, columns, 0] > 140
-    return LabelledFrame(key, lambda: image, points, important, np.arange(count), np.ones(count, bool))
+    return LabelledFrame(key, lambda: image, points, important, np.arange(count))
 
 
 def click_time(options: ClassifierOptions, size: Size, frames: int, points: int) -> float:
@@ -68,7 +68,7 @@ def timings(options: ClassifierOptions) -> dict[str, float]:
         "click to map, 640×480, 5,000 points": click_time(options, VGA, 1, 5000),
         "click to map, 30 frames of 1080p, 600 points": click_time(options, FULL_HD, 30, 600),
         "click to map, 250 frames, 50,000 points": click_time(options, VGA, 250, 50_000),
-        "held-out accuracy, 100 points": milliseconds(partial(trainer.held_out_accuracy, frames), 5),
+        "finding misplaced points among 100": milliseconds(partial(trainer.disputed, frames), 5),
     }
 
 

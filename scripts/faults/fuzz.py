@@ -13,7 +13,7 @@ from pathlib import Path
 from attention_viewer import AttentionViewerError, RegionClassifier, Settings, read_gaze
 from attention_viewer.gaze import from_bytes
 from attention_viewer.project import Project, read_document
-from attention_viewer.project.inputs import scene_inputs, stored_classifier_of
+from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.label_table import export_labels, import_labels
 from attention_viewer.project.media import troubled_media
 from tests.gaze.samples import EVERY_FORMAT
@@ -72,7 +72,7 @@ def mutated_archive(data: bytes, chance: random.Random) -> bytes:
 def use_project(path: Path) -> None:
     document = read_document(path)
     troubled_media(document)
-    scene_inputs(document, stored_classifier_of(document, document.label_set))
+    scene_inputs(document)
     for area in document.work.areas:
         area.outline_at(0.5)
     for gaze in document.work.gaze:

@@ -14,7 +14,7 @@ MEANING = 64
 
 
 class Trunk(nn.Module):
-    """The backbone up to stride 16. Its last stage would cost a quarter more time and gain nothing."""
+    """The backbone up to stride 16."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -89,7 +89,10 @@ def projection(maps: Tensor, count: int) -> nn.Module:
 
 
 class Encoder(nn.Module):
-    """uint8 (height, width, 3) in; meaning, parts and texture out, each (height / 8, width / 8, channels)."""
+    """uint8 (height, width, 3) in. Meaning, parts and texture come out at stride 8, with channels last.
+
+    So does the trunk's own output, as it is, for `identity.py`.
+    """
 
     def __init__(self, trunk: Trunk, head: Head, parts: nn.Module, texture: nn.Module) -> None:
         super().__init__()
@@ -98,4 +101,4 @@ class Encoder(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         fine, coarse = self.trunk(image.permute(2, 0, 1)[None].float())
         maps = self.head(fine, coarse), _doubled(self.parts(coarse)), self.texture(fine)
-        return tuple(one.permute(0, 2, 3, 1).squeeze(0) for one in maps)
+        return *(one.permute(0, 2, 3, 1).squeeze(0) for one in maps), coarse

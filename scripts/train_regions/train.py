@@ -15,7 +15,7 @@ import torch
 from encoder import Encoder, Head, Trunk, projection
 from onnx import numpy_helper
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from views import View, random_view, teacher_targets
 
@@ -72,13 +72,15 @@ def trained_head(views: list[View], fine: Tensor, coarse: Tensor, targets: Tenso
     return head
 
 
-def export(encoder: Encoder, path: Path) -> None:
-    """Weights are stored as float16. ONNX Runtime folds the casts away when it loads them."""
-    buffer, outputs = io.BytesIO(), ["meaning", "parts", "texture"]
-    axes = {"image": {0: "height", 1: "width"}} | {name: {0: "rows", 1: "columns"} for name in outputs}
-    example = (torch.zeros(288, 384, 3, dtype=torch.uint8),)
-    names = {"input_names": ["image"], "output_names": outputs, "dynamic_axes": axes}
-    torch.onnx.export(encoder.eval(), example, buffer, dynamo=False, opset_version=17, **names)
+def export(network: nn.Module, example: Tensor, axes: dict[str, tuple[int, int]], path: Path) -> None:
+    """`axes` has the free ones of the input, and then of each output.
+
+    Weights are stored as float16. ONNX Runtime folds the casts away when it loads them.
+    """
+    buffer, (first, *outputs) = io.BytesIO(), axes
+    free = {name: {axis: f"{name}_{axis}" for axis in pair} for name, pair in axes.items()}
+    names = {"input_names": [first], "output_names": outputs, "dynamic_axes": free}
+    torch.onnx.export(network.eval(), (example,), buffer, dynamo=False, opset_version=17, **names)
     model = onnx.load_from_string(buffer.getvalue())
     for weight in model.graph.initializer:
         if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) == 4:
@@ -105,7 +107,9 @@ def main() -> None:
     head = trained_head(views, fine, coarse, targets)
     torch.save(head.state_dict(), arguments.cache / "head.pt")
     parts, texture = (maps[::_VIEWS_PER_PHOTO] for maps in (coarse, fine))
-    export(Encoder(trunk, head, projection(parts, _PARTS), projection(texture, _TEXTURE)), arguments.out)
+    encoder = Encoder(trunk, head, projection(parts, _PARTS), projection(texture, _TEXTURE))
+    axes = dict.fromkeys(("image", "meaning", "parts", "texture"), (0, 1)) | {"trunk": (2, 3)}
+    export(encoder, torch.zeros(288, 384, 3, dtype=torch.uint8), axes, arguments.out)
 
 
 if __name__ == "__main__":

@@ -133,9 +133,7 @@ def test_erasing_a_class_says_what_is_missing_and_deleted_points_stop_counting(a
     assert app.session.training.classifier.to_bytes() == before
     app.click(GREY)
     app.keys("Del")
-    until(
-        lambda: "at least one saccade" in app.side.label.status.text() and app.playback.scene.regions is None
-    )
+    until(lambda: "no saccade point" in app.side.label.status.text() and app.playback.scene.regions is None)
     assert app.workspace.document.classifiers == {}
 
 

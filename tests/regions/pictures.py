@@ -25,7 +25,7 @@ def iou(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-def labelled(image, important=IMPORTANT, saccade=SACCADE, *, key=0, strokes=None, scored=None, loads=None):
+def labelled(image, important=IMPORTANT, saccade=SACCADE, *, key=0, strokes=None, loads=None):
     def load():
         if loads is not None:
             loads.append(key)
@@ -34,5 +34,4 @@ def labelled(image, important=IMPORTANT, saccade=SACCADE, *, key=0, strokes=None
     points = np.array([*important, *saccade], float).reshape(-1, 2)
     numbers = np.arange(len(points))
     strokes = numbers if strokes is None else np.array(strokes)
-    scored = numbers >= 0 if scored is None else np.array(scored)
-    return LabelledFrame(key, load, points, numbers < len(important), strokes, scored)
+    return LabelledFrame(key, load, points, numbers < len(important), strokes)

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from attention_viewer import AttentionViewerError, Cancelled
 from attention_viewer.regions import ClassifierOptions, Trainer
-from tests.regions.pictures import IMPORTANT, SACCADE, disc, labelled, painted
+from attention_viewer.regions.masks import Mask
+from tests.regions.pictures import IMPORTANT, disc, iou, labelled, painted
 
 IMAGE = painted(disc())
 HISTOGRAM = ClassifierOptions("histogram")
@@ -15,7 +18,6 @@ def test_deleted_points_leave_no_trace_and_fit_gives_the_same(trained):
     training = trainer.train([labelled(IMAGE), labelled(IMAGE[::-1], [], [], key=1)])
     assert training.classifier.to_bytes() == trained.to_bytes()
     assert np.array_equal(trainer.probability_map(trained, 0, IMAGE), trained.probability_map(IMAGE))
-    assert [len(flags) for flags in training.disagreeing] == [7, 0]
     assert training.losses[-1] < training.losses[0] / 2
 
 
@@ -40,10 +42,20 @@ def test_only_an_edited_frame_that_left_the_cache_is_loaded_again(monkeypatch):
     assert loads == [*range(10), 0]
 
 
-def test_it_shows_the_point_that_it_disagrees_with(trained):
-    grass = [(x, y) for x in range(110, 200, 12) for y in range(10, 150, 20)]
-    training = Trainer(trained.options).train([labelled(IMAGE, IMPORTANT * 3, [(60, 70), *grass])])
-    assert list(np.flatnonzero(training.disagreeing[0])) == [9]
+GRASS = [(x, y) for x in range(110, 200, 24) for y in range(10, 150, 40)]
+
+
+def test_only_a_plainly_misplaced_point_is_disputed(trained):
+    frames = [labelled(IMAGE, [*IMPORTANT, (60, 50), (170, 70)], GRASS), labelled(IMAGE[::-1], [], [], key=1)]
+    flags = Trainer(trained.options).disputed(frames)
+    assert list(flags[0][:5]) == [False] * 4 + [True] and flags[0].sum() <= 2 and len(flags[1]) == 0
+
+
+def test_a_wrong_stroke_does_not_vouch_for_itself():
+    wrong = [(150 + 3 * n, 70) for n in range(6)]
+    strokes = [0, 1, 2, *[3] * 6, *range(4, 4 + len(GRASS))]
+    flags = Trainer(HISTOGRAM).disputed([labelled(IMAGE, IMPORTANT + wrong, GRASS, strokes=strokes)])[0]
+    assert flags[3:9].all() and not flags[:3].any()
 
 
 def test_the_missing_kind_is_named():
@@ -64,42 +76,23 @@ def test_training_can_be_cancelled_and_resumed():
     assert (shares[0], shares[-1]) == (0, 1)
 
 
-def test_an_easy_task_scores_fully(trained):
-    assert Trainer(trained.options).held_out_accuracy([labelled(IMAGE)]) == 1
+def test_there_is_no_estimate_until_the_points_can_give_one():
+    trainer = Trainer(ClassifierOptions())
+    few, enough = labelled(IMAGE, IMPORTANT[:1]), labelled(IMAGE)
+    assert trainer.quality(trainer.train([few]).classifier, few) is None
+    classifier = trainer.train([enough]).classifier
+    assert trainer.quality(classifier, enough) == pytest.approx(iou(classifier.mask(IMAGE), disc()), abs=0.12)
 
 
-def test_whole_frames_are_held_out():
-    """Each frame contradicts the other, so either one alone gets all of the other wrong."""
-    frames = [labelled(IMAGE), labelled(IMAGE, SACCADE, IMPORTANT, key=1)]
-    assert Trainer(HISTOGRAM).held_out_accuracy(frames) == 0
+def test_an_accepted_mask_teaches_by_itself(trained):
+    frame = replace(labelled(IMAGE, [], []), accepted=Mask.of(disc()))
+    moved = disc((140, 80), 35)
+    assert iou(Trainer(trained.options).train([frame]).classifier.mask(painted(moved)), moved) > 0.85
 
 
-def test_whole_strokes_are_held_out():
-    """Each kind has one stroke on red and one on grass. Held out by points, half would be right."""
-    important, saccade = [(60, 70)] * 4 + [(150, 30)] * 4, [(50, 60)] * 4 + [(170, 120)] * 4
-    frame = labelled(IMAGE, important, saccade, strokes=np.repeat(range(4), 4))
-    assert Trainer(HISTOGRAM).held_out_accuracy([frame]) == 0
-
-
-def test_accuracy_is_balanced_and_leaves_out_suggested_points():
-    grass = [(x, y) for x in range(110, 200, 12) for y in range(10, 150, 20)]
-    important, trainer = [*IMPORTANT, (60, 50)], Trainer(HISTOGRAM)
-    scored = np.ones(len(important) + len(grass) + 1, bool)
-    frames = [labelled(IMAGE, important, [*grass, (55, 75)], scored=scored)]
-    assert trainer.held_out_accuracy(frames) == pytest.approx(1 - 0.5 / (len(grass) + 1))
-    frames[0].scored[-1] = False
-    assert trainer.held_out_accuracy(frames) == 1
-
-
-@pytest.mark.parametrize(
-    "frames",
-    [
-        [],
-        [labelled(IMAGE, IMPORTANT[:1])],
-        [labelled(IMAGE, saccade=[])],
-        [labelled(IMAGE, strokes=[0, 0, 0, 1, 1, 2, 2])],
-        [labelled(IMAGE, scored=[False] * 7)],
-    ],
-)
-def test_there_is_no_accuracy_without_enough_to_hold_out(frames):
-    assert Trainer(HISTOGRAM).held_out_accuracy(frames) is None
+def test_later_pictures_leave_an_earlier_mask_as_it_was():
+    blue = painted(disc((140, 80)), (40, 60, 220))
+    frames = [labelled(IMAGE), labelled(blue, [(140, 80)], [(20, 20)], key=1)]
+    one, both = (Trainer(ClassifierOptions()).train(frames[:count]).classifier for count in (1, 2))
+    assert np.array_equal(one.predict(IMAGE), both.predict(IMAGE))
+    assert iou(both.mask(blue), disc((140, 80))) > 0.85

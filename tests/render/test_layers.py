@@ -10,6 +10,7 @@ from attention_viewer.areas.shapes import Area, Keyframe
 from attention_viewer.files import Blob
 from attention_viewer.pipeline.scenes import Inputs, Pipeline
 from attention_viewer.regions.hot_spots import hot_spots, suggest_points
+from attention_viewer.regions.sets import alone
 from attention_viewer.render import palettes
 from attention_viewer.render.kernels import strokes, tint
 from attention_viewer.render.layers import contour_levels
@@ -43,7 +44,7 @@ def classifier():
 
 @pytest.fixture(scope="module")
 def scene(classifier):
-    pipeline = Pipeline(Inputs(Settings(saliency="itti"), classifier, areas={"": (BOX,)}))
+    pipeline = Pipeline(Inputs(Settings(saliency="itti"), alone(classifier), areas={"": (BOX,)}))
     made = [pipeline.step(Frame(index, index / 30, discs(60 + index))) for index in range(20)][-1]
     return replace(made, gaze=RecordedGaze(np.float32([[200, 60]]), blobs((50, 15, 1)), ["one"]))
 

@@ -15,13 +15,14 @@ from attention_viewer.arrays import shrunk
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.export.pictures import encode_jpeg
 from attention_viewer.export.planner import Plan, Task, plan
-from attention_viewer.export.segments import each_frame, export_segments
+from attention_viewer.export.segments import Segmenting, each_frame, export_segments
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.dialogs.pick import Picker
 from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.widgets.controls import button, column, configured, label, row
 from attention_viewer.parallel import Progress
 from attention_viewer.regions import RegionClassifier, cut_out, match_score
+from attention_viewer.regions.sets import alone
 from attention_viewer.sources import Frame
 
 _TILE = (168, 126)
@@ -101,7 +102,10 @@ class _Tiles(QAbstractListModel):
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, session: Session, classifier: RegionClassifier, folder: Path) -> None:
         super().__init__(parent, session, f"Similar images in {folder.name}", (790, 560))
-        self._classifier, self._folder = classifier.with_threshold(session.inputs.threshold), folder
+        self._classifier, self._folder = (
+            classifier.with_threshold(session.workspace.document.label_set.threshold),
+            folder,
+        )
         self._found: list[Tile] = []
         self.tiles = _Tiles()
         view = configured(
@@ -156,5 +160,5 @@ class Gallery(Dialog):
             if target.exists():
                 raise AttentionViewerError(f"{target} exists already. Choose another folder.")
             shown = Plan(list({tile.task.location: tile.task for tile in self._found}.values()))
-            work = partial(export_segments, self._classifier, shown, target, False)
+            work = partial(export_segments, Segmenting(alone(self._classifier)), shown, target, False)
             self.work("Saving cut-outs", work, lambda _: self._state.setText(f"Saved in {target}."))

@@ -1,4 +1,4 @@
-"""The project's part of the File menu: new, open, save, recover, relink, and labels as CSV."""
+"""The project's part of the File menu: new, open, save, recover and relink."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -14,14 +14,12 @@ from attention_viewer.gui.dialogs import pick
 from attention_viewer.gui.dialogs.gaze_choices import parsed_size
 from attention_viewer.gui.dialogs.recovery import RecoveryDialog
 from attention_viewer.gui.menus.commands import Commands
-from attention_viewer.gui.menus.exporting import announce
 from attention_viewer.gui.state.session import Session
-from attention_viewer.parallel import Progress
 from attention_viewer.project import SUFFIX, Document, Media, Project, Work
 from attention_viewer.project.media import REMOTE, is_live, trouble_with, troubled_media
 from attention_viewer.project.relinking import SizeNeeded, geometry_of, record_geometry, relink, unmeasured
 from attention_viewer.project.store import discard, recoverable
-from attention_viewer.sources import file_of, locate, name_of
+from attention_viewer.sources import file_of, locate
 
 _PURGE = (
     "Remove every stored picture and all gaze that this project no longer uses from its backups and from "
@@ -60,9 +58,6 @@ class Projects:
         add("Recover &unsaved work", partial(self.offer_recovery, True))
         add("Relin&k media", partial(self.check_media, True))
         add("Pur&ge deleted pictures and gaze…", self.purge)
-        menu.addSeparator()
-        add("&Import labels…", self._import_labels)
-        add("&Export labels…", self._export_labels)
 
     def new(self) -> None:
         self._session.remember_choices()
@@ -155,9 +150,11 @@ class Projects:
             self._session.playback.release()
             return
         known = document.media_at(media.location)
-        first = next(
-            (each.frame for each in document.label_set.frames if known and each.media == known.id), None
+        labelled = (
+            *(labels.key for labels in document.label_set.frames),
+            *document.label_set.masks.accepted_frames,
         )
+        first = min((frame for key, frame in labelled if known and key == known.id), default=None)
         self._session.open_media(media, first or 0, play=first is None)
 
     def _check_if_unreachable(self) -> None:
@@ -229,39 +226,3 @@ class Projects:
             self._notices.warn(failure, "save", {"Save as…": self.save_as})
         else:
             self._notices.clear("save")
-
-    def _import_labels(self) -> None:
-        if not (path := self._picker.file("Import labels", pick.kinds("Tables", [".csv", ".tsv", ".txt"]))):
-            return
-        before, nearby = (
-            self._workspace.document,
-            {name_of(each): each for each in self._session.photo_frames},
-        )
-
-        def read(progress: Progress) -> tuple[Document, int]:
-            from attention_viewer.project.label_table import import_labels
-
-            scratch = Project(before)
-            added = import_labels(scratch, path, nearby)
-            return scratch.document, added
-
-        def keep(result: tuple[Document, int]) -> None:
-            if self._workspace.work is not before.work or self._workspace.document.media is not before.media:
-                raise AttentionViewerError("The labels were edited during the import. Import them again.")
-            self._workspace.project.update(media=result[0].media)
-            self._workspace.project.edit("Import labels", result[0].work)
-            self._notices.tell(f"Imported {result[1]:,} new points.")
-
-        self._session.jobs.start("Importing labels", read, keep)
-
-    def _export_labels(self) -> None:
-        if not (path := self._picker.target("Export labels", "labels.csv")):
-            return
-        document = self._workspace.document
-
-        def write(progress: Progress) -> None:
-            from attention_viewer.project.label_table import export_labels
-
-            export_labels(document, path)
-
-        self._session.jobs.start("Exporting labels", write, lambda _: announce(self._session, path))

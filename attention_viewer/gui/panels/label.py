@@ -1,4 +1,4 @@
-"""The Label tab: marking important and saccade points."""
+"""The Label tab: from important and saccade points to finished masks."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
@@ -6,25 +6,29 @@ from functools import partial
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
+from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTableView
 
 from attention_viewer.arrays import size_of
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gui.menus.commands import Commands
 from attention_viewer.gui.panels.label_lists import LabelList, LabelSets, in_order, order_key
+from attention_viewer.gui.panels.masks import MaskControls
 from attention_viewer.gui.panels.panel import Panel
 from attention_viewer.gui.panels.train import training_status
 from attention_viewer.gui.state.session import Session
-from attention_viewer.gui.tools.points import Mode, PointTool
+from attention_viewer.gui.tools.masks import BRUSH_SIZES, LabelTool
+from attention_viewer.gui.tools.points import Mode
 from attention_viewer.gui.widgets.canvas import Canvas
-from attention_viewer.gui.widgets.controls import Choice, action_button, label, plain_table, row
+from attention_viewer.gui.widgets.controls import Choice, Slider, action_button, label, plain_table, row
 from attention_viewer.gui.widgets.notices import Offers
 from attention_viewer.project.document import STORED
 from attention_viewer.regions.hot_spots import suggest_points
 
 _MODES: dict[Mode, tuple[str, str, str]] = {
     "point": ("Point tool", "P", "Left click marks {}, right click {}. Drag a point to move it."),
-    "brush": ("Brush", "B", "Left drag paints {}, right drag {}. Middle drag pans."),
+    "box": ("Box tool", "X", "Drag a box around an object. Then correct it with the point tool."),
+    "mask": ("Mask brush", "M", "Left drag adds to the mask, right drag takes away. Either accepts it."),
+    "brush": ("Point brush", "B", "Left drag paints {}, right drag {}. Middle drag pans."),
     "erase": ("Eraser", "E", "Drag over points to erase them. Middle drag pans."),
     "select": ("Select tool", "V", "Drag a box around points, then move or delete them. Middle drag pans."),
 }
@@ -32,16 +36,16 @@ _MEANINGS = ("what matters", "the background")
 
 
 class LabelPanel(Panel):
-    tool: PointTool
+    tool: LabelTool
 
     def __init__(
         self, session: Session, canvas: Canvas, commands: Commands, menu: QMenu, bring_up: Callable[[], None]
     ) -> None:
         super().__init__(session)
-        self.tool = PointTool(session, canvas)
+        self.tool = LabelTool(session, canvas)
         self._canvas, self._bring_up = canvas, bring_up
         self._to_select: tuple[tuple[str, int], int] | None = None
-        self.sets = LabelSets(session.workspace, commands)
+        self.sets = LabelSets(session.workspace, commands, bring_up)
         add = partial(commands.add, menu)
         add("Mark an important point at the pointer", partial(self._mark, True), "I")
         add("Mark a saccade point at the pointer", partial(self._mark, False), "S")
@@ -59,31 +63,43 @@ class LabelPanel(Panel):
             add("Previous labelled frame", partial(self._jump, -1), "PgUp", "previous"),
             add("Next labelled frame", partial(self._jump, 1), "PgDown", "next"),
         )
+        menu.addSeparator()
+        self.masks = MaskControls(session, commands, menu, self._take_hold)
+        self._brush_size = Slider(
+            "Brush size", "The mask brush’s width on screen.", *BRUSH_SIZES, True, "{:.0f}".format
+        )
+        self._brush_size.moved.connect(partial(setattr, self.tool, "brush_size"))
         self._how, self.stored, self.status = label(role="hint"), label(role="warning"), label(wrap=True)
         self.rows, self.table = LabelList(), QTableView()
         self._by_point = Choice({"Labelled frames": False, "Points": True}, lambda _: self.refresh(), "List")
         self._set_up_table()
         self.fill(
             self.sets,
-            row(*(action_button(action, text=True) for action in kinds.actions()), None, spacing=2),
             row(
-                *map(action_button, modes.actions()),
+                *(action_button(action, text=True) for action in kinds.actions()),
                 None,
                 self.button("Suggest points", self.suggest, "Propose points from where the model looks (G)."),
                 spacing=2,
             ),
+            row(*map(action_button, modes.actions()), None, spacing=2),
             self._how,
+            self._brush_size,
             self.stored,
             self.status,
+            self.masks,
             row(self._by_point, None, *map(action_button, jumps), spacing=2),
             self.table,
         )
-        self.follow(session.training.changed, session.playback.opened)
+        self.follow(
+            session.training.changed,
+            session.playback.opened,
+            session.masking.carrying_changed,
+            session.labelling.moved,
+        )
         session.labelling.changed.connect(self._labels_changed)
 
     def suggest(self) -> None:
-        self._bring_up()
-        self.tool.hold()
+        self._take_hold()
         labelling, scene = self.session.labelling, self.session.playback.scene
         if scene is None or scene.density is None or (labels := labelling.editable()) is None:
             raise AttentionViewerError("There is no heatmap yet to take points from.")
@@ -110,6 +126,9 @@ class LabelPanel(Panel):
     def refresh(self) -> None:
         session, source = self.session, self.session.playback.source
         self.sets.refresh()
+        self.masks.refresh()
+        self._brush_size.show_value(self.tool.brush_size)
+        self._brush_size.setVisible(self.tool.mode == "mask")
         self._how.setText(_MODES[self.tool.mode][2].format(*_MEANINGS[:: 1 if self.tool.important else -1]))
         self.stored.setText(
             "A frame that you label is stored in the project, until its last label is deleted."
@@ -118,7 +137,7 @@ class LabelPanel(Panel):
         self.status.setText(training_status(session))
         outcome = session.training.outcome if session.training.is_current else None
         self.rows.show_labels(
-            session.workspace.document, outcome.disagreeing if outcome else {}, self._by_point.value
+            session.workspace.document, outcome.disputed if outcome else {}, self._by_point.value
         )
 
     def _set_up_table(self) -> None:
@@ -128,8 +147,14 @@ class LabelPanel(Panel):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for number, widest in enumerate(("000000", "0000, 000", "Disputed"), start=1):
             header.resizeSection(number, width(widest) + 12)
+        self.table.setMinimumHeight(90)
+        self.table.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.table.clicked.connect(self._go)
         self.table.activated.connect(self._go)
+
+    def _take_hold(self) -> None:
+        self._bring_up()
+        self.tool.hold()
 
     def _mark(self, important: bool) -> None:
         self._bring_up()
@@ -141,6 +166,7 @@ class LabelPanel(Panel):
         self.refresh()
 
     def _choose_mode(self, mode: Mode) -> None:
+        self.tool.cancel()
         self.tool.mode = mode
         self._bring_up()
         self._canvas.update()

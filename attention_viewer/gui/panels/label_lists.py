@@ -1,13 +1,15 @@
 """The Label tab's two lists: the label sets, and a set's frames or points."""
 
 from bisect import bisect_right
-from functools import lru_cache
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
 from msgspec.structs import replace
 from natsort import natsort_keygen
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from attention_viewer.arrays import Array
@@ -19,25 +21,45 @@ from attention_viewer.gui.widgets.controls import Choice, action_button, label, 
 from attention_viewer.project import Document, Media, Work
 from attention_viewer.project.document import new_id
 from attention_viewer.regions.labels import FrameLabels, LabelSet
+from attention_viewer.render.style import set_colour
+
+_KEYED_SETS = 9
+
+
+@lru_cache(16)
+def _swatch(number: int) -> QIcon:
+    pixmap = QPixmap(24, 24)
+    pixmap.fill(QColor(*set_colour(number)))
+    return QIcon(pixmap)
 
 
 class LabelSets(QWidget):
-    def __init__(self, workspace: Workspace, commands: Commands) -> None:
+    def __init__(self, workspace: Workspace, commands: Commands, bring_up: Callable[[], None]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._bring_up = workspace, bring_up
         self.choice = Choice({}, lambda chosen: workspace.project.update(active_set=chosen), "Label set")
         actions = [
             commands.add(None, "New label set", self._add, picture="add"),
             commands.add(None, "Rename the label set", self._rename, picture="rename"),
             commands.add(None, "Delete the label set", self._delete, picture="delete"),
         ]
+        for number in range(_KEYED_SETS):
+            commands.add(None, f"Label set {number + 1}", partial(self._choose, number), str(number + 1))
         layout = row(label("Set "), self.choice, *map(action_button, actions), spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        self.choice.offer({label_set.name: label_set.id for label_set in self._workspace.work.label_sets})
+        sets = self._workspace.work.label_sets
+        self.choice.offer({f"{number}  {each.name}": each.id for number, each in enumerate(sets, start=1)})
+        for number in range(len(sets)):
+            self.choice.setItemIcon(number, _swatch(number))
         self.choice.show_value(self._workspace.document.label_set.id)
+
+    def _choose(self, number: int) -> None:
+        if number < len(sets := self._workspace.work.label_sets):
+            self._bring_up()
+            self._workspace.project.update(active_set=sets[number].id)
 
     def _ask_name(self, title: str, old: str = "") -> str | None:
         name, accepted = QInputDialog.getText(self, title, "Name, such as “logo” or “product”:", text=old)
@@ -79,7 +101,12 @@ def order_key(name: str, frame: int) -> tuple[Any, ...]:
 
 def in_order(document: Document) -> list[tuple[Media, FrameLabels]]:
     known = document.media_by_id()
-    frames = [(known[labels.media], labels) for labels in document.label_set.frames]
+    clicked = {labels.key: labels for labels in document.label_set.frames}
+    accepted = {
+        key: FrameLabels(*key, masks[0].size)
+        for key, masks in document.label_set.masks.accepted_frames.items()
+    }
+    frames = [(known[labels.media], labels) for labels in (accepted | clicked).values()]
     return sorted(frames, key=lambda entry: order_key(entry[0].name, entry[1].frame))
 
 
@@ -90,10 +117,18 @@ class LabelList(QAbstractTableModel):
         self._frames: list[tuple[Media, FrameLabels]] = []
         self._starts = [0]
         self._disputed: dict[tuple[str, int], Array] = {}
+        self._accepted: Collection[tuple[str, int]] = ()
         self._shown: object = None
 
     def show_labels(self, document: Document, disputed: dict[tuple[str, int], Array], by_point: bool) -> None:
-        shown = document.label_set.frames, document.media, id(disputed) if disputed else None, by_point
+        self._accepted = document.label_set.masks.accepted_frames
+        shown = (
+            document.label_set.frames,
+            self._accepted.keys(),
+            document.media,
+            id(disputed) if disputed else None,
+            by_point,
+        )
         if shown == self._shown:
             return
         self.beginResetModel()
@@ -122,20 +157,25 @@ class LabelList(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
-        titles = ("Source", "Frame", *(("x, y", "From") if self.by_point else ("Points", "Disputed")))
+        titles = ("Source", "Frame", *(("x, y", "From") if self.by_point else ("Points", "State")))
         return titles[section] if role == Qt.ItemDataRole.DisplayRole and section < len(titles) else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         media, labels, number = self.at(index.row())
-        point, disputed = labels.points[number], self._disputed.get(labels.key)
-        if role == Qt.ItemDataRole.DecorationRole and self.by_point and index.column() == 0:
+        point, disputed = labels.points[number] if self.by_point else None, self._disputed.get(labels.key)
+        if role == Qt.ItemDataRole.DecorationRole and point and index.column() == 0:
             return icon("important" if point.important else "saccade")
         if role == Qt.ItemDataRole.ForegroundRole and disputed is not None:
             return colour("warning") if (disputed[number] if self.by_point else disputed.any()) else None
         if role != Qt.ItemDataRole.DisplayRole:
             return None
-        if self.by_point:
+        if point:
             details = f"{point.x:.0f}, {point.y:.0f}", str(point.origin)
         else:
-            details = str(len(labels.points)), "" if disputed is None else str(disputed.sum() or "")
+            state = (
+                "Disputed"
+                if disputed is not None and disputed.any()
+                else "Accepted" * (labels.key in self._accepted)
+            )
+            details = str(len(labels.points)), state
         return (media.name, str(labels.frame), *details)[index.column()]

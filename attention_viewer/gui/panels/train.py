@@ -35,10 +35,8 @@ def training_status(session: Session) -> str:
     training, outcome = session.training, session.training.outcome
     important, saccades = session.workspace.document.label_set.counts()
     counts = f"{important:,} important and {saccades:,} saccade points. "
-    if not (important or saccades):
+    if not (important or saccades or session.workspace.document.label_set.masks.items):
         return "No points yet. Click something that matters in the picture, then right click the background."
-    if not (important and saccades):
-        return counts + f"Training needs at least one {'saccade' if important else 'important'} point too."
     if not (outcome and training.is_current):
         return counts + ("Training is paused." if training.paused else "Training…")
     left_out = (
@@ -49,11 +47,17 @@ def training_status(session: Session) -> str:
     )
     if outcome.problem:
         return counts + (left_out.strip() or outcome.problem)
-    accuracy = "needs more points" if outcome.scored else "…"
-    accuracy = accuracy if outcome.accuracy is None else f"{outcome.accuracy:.0%}"
-    disputed = sum(int(flags.sum()) for flags in outcome.disagreeing.values())
-    agreement = f" The network disputes {disputed:,}, ringed in yellow." if disputed else ""
-    return f"{counts}Held-out accuracy: {accuracy}.".replace("….", "…") + agreement + left_out
+    quality = None if session.masking.stored else training.quality
+    estimate = (
+        f"This mask overlaps the object by roughly {5 * round(20 * min(quality, 0.95))}%." if quality else ""
+    )
+    disputed = sum(int(flags.sum()) for flags in outcome.disputed.values())
+    doubt = (
+        f" {disputed:,} {'seems' if disputed == 1 else 'seem'} misplaced, ringed in yellow."
+        if disputed
+        else ""
+    )
+    return f"{counts}{estimate}".strip() + doubt + left_out
 
 
 class TrainPanel(Panel):
@@ -173,4 +177,6 @@ class TrainPanel(Panel):
         if (
             path := self._picker.target("Save the classifier", "classifier.json")
         ) and self.session.training.classifier:
-            self.session.training.classifier.with_threshold(self.session.inputs.threshold).save(path)
+            self.session.training.classifier.with_threshold(
+                self.session.workspace.document.label_set.threshold
+            ).save(path)

@@ -12,12 +12,14 @@ from attention_viewer.live.messages import Picture
 from attention_viewer.project import Media
 from attention_viewer.project.document import STORED, new_id
 from attention_viewer.regions.labels import FrameLabels
-from attention_viewer.sources import FrameRef, encode_png, kind_of
+from attention_viewer.sources import Frame, FrameRef, encode_png, kind_of
 
 
 class Labelling(QObject):
     changed = Signal()
     """The points on screen, or which of them are selected."""
+    moved = Signal()
+    """Another frame is on screen."""
 
     def __init__(self, workspace: Workspace, playback: Playback) -> None:
         super().__init__()
@@ -27,13 +29,38 @@ class Labelling(QObject):
         """The active set's points on this frame, in its pixels."""
         self.selected: frozenset[int] = frozenset()
         self._picture: Picture | None = None
-        self._frozen: tuple[object, FrameRef] | None = None
+        self._frozen: tuple[Frame, FrameRef] | None = None
         playback.pictured.connect(self.refresh)
         workspace.changed.connect(self.refresh)
 
     @property
     def media(self) -> Media | None:
         return self._workspace.document.media_at(self.place.location) if self.place else None
+
+    @property
+    def frozen(self) -> tuple[Frame, str] | None:
+        """A live frame that the project has stored, and its location there."""
+        frozen = self._frozen
+        return (
+            (frozen[0], frozen[1].location)
+            if frozen and self._workspace.document.media_at(frozen[1].location)
+            else None
+        )
+
+    def shown_media(self) -> Media | None:
+        """The project's record of the clip or still that areas and gaze belong to, made if need be."""
+        if (picture := self._playback.picture) is None:
+            return None
+        source, frame, location = picture.delivery.source, picture.scene.frame, picture.scene.location
+        if location.startswith(STORED):
+            self.editable()
+        return self._workspace.project.media_for(
+            location,
+            source.name if location == source.location else frame.name,
+            sequence_fps=source.sequence_fps,
+            size=size_of(frame.image),
+            fps=source.fps if source.is_clip else None,
+        )
 
     def refresh(self) -> None:
         self._picture = picture = self._playback.picture
@@ -48,6 +75,8 @@ class Labelling(QObject):
                 self.selected = frozenset()
             self.labels = labels
             self.changed.emit()
+        if moved:
+            self.moved.emit()
 
     def select(self, indices: frozenset[int]) -> None:
         self.selected = indices

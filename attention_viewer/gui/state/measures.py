@@ -63,7 +63,7 @@ class Measures(QObject):
             playback.source,
             playback.extent,
             inputs.settings,
-            inputs.top_down and inputs.classifier,
+            inputs.top_down and inputs.classifier and inputs.classifier.model,
             inputs.kind_of(location),
         )
         subject = attention, inputs.areas.get(location), inputs.gaze.get(location), inputs.subject

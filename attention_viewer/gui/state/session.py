@@ -8,17 +8,18 @@ from typing import Any
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
-from attention_viewer.arrays import Image, size_of
+from attention_viewer.arrays import Image
 from attention_viewer.errors import AttentionViewerError
 from attention_viewer.gui.state.jobs import Jobs
 from attention_viewer.gui.state.labelling import Labelling
+from attention_viewer.gui.state.masking import Masking
 from attention_viewer.gui.state.playback import Playback
 from attention_viewer.gui.state.preferences import Preferences
 from attention_viewer.gui.state.training import LiveTraining
 from attention_viewer.gui.state.workspace import Workspace
 from attention_viewer.gui.widgets.notices import Notices
 from attention_viewer.pipeline.scenes import Inputs
-from attention_viewer.project import Media
+from attention_viewer.project import Document, Media
 from attention_viewer.project.document import STORED, new_id
 from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import is_path, open_media
@@ -43,6 +44,9 @@ class Session(QObject):
         self.playback = Playback(self.notices)
         self.labelling = Labelling(self.workspace, self.playback)
         self.training = LiveTraining(self.workspace, self.playback, self.labelling, self.notices)
+        self.masking = Masking(
+            self.workspace, self.playback, self.labelling, self.training, self.jobs, self.notices
+        )
         self.inputs = Inputs()
         self.photo_frames: dict[str, int] = {}
         """The frame at which each location starts in the open source."""
@@ -106,31 +110,19 @@ class Session(QObject):
         else:
             self.open_media(media, frame)
 
-    def media_on_screen(self) -> Media | None:
-        """The project's record of `location`, made if need be."""
-        picture = self.playback.picture
-        if picture is None:
-            return None
-        source, frame = picture.delivery.source, picture.scene.frame
-        if self.location.startswith(STORED):
-            self.labelling.editable()
-        return self.workspace.project.media_for(
-            self.location,
-            source.name if self.location == source.location else frame.name,
-            sequence_fps=source.sequence_fps,
-            size=size_of(frame.image),
-            fps=source.fps if source.is_clip else None,
-        )
-
     def mark_range(self, span: tuple[int, int] | None) -> None:
         """The project keeps it in seconds, which suit a copy at another frame rate too."""
         self.playback.configure(span=span)
-        if (source := self.playback.source) and self.playback.is_clip and (media := self.media_on_screen()):
+        if (
+            (source := self.playback.source)
+            and self.playback.is_clip
+            and (media := self.labelling.shown_media())
+        ):
             self._change_media(media, span=span and (source.time_of(span[0]), source.time_of(span[1])))
 
     def choose_kind(self, kind: StillKind) -> None:
         """Say what the still on screen is."""
-        if media := self.media_on_screen():
+        if media := self.labelling.shown_media():
             self._change_media(media, kind=kind)
 
     def choose_backdrop(self, backdrop: str) -> None:
@@ -168,7 +160,7 @@ class Session(QObject):
             )
 
     def set_outdated(self, locations: frozenset[str]) -> None:
-        """Name the files that have changed. Their recorded gaze is left out until they are relinked."""
+        """Name the files that have changed. Their masks and gaze are left out until they are relinked."""
         self._outdated = locations
         self._pass_on()
 
@@ -220,7 +212,7 @@ class Session(QObject):
         self.notices.tell(question, "model", {"Load it": partial(self.use_model, file)}, None)
 
     def _pass_on(self) -> None:
-        document, classifier = self.workspace.document, self.training.classifier
+        document, classifiers = self.workspace.document, self.training.classifiers
         regions = bool(self.style.layers & REGION_LAYERS)
         made_from = (
             (
@@ -230,12 +222,12 @@ class Session(QObject):
                 document.media,
                 self._outdated,
             ),
-            (classifier, document.label_set.threshold, regions, self._subject, self._followed),
+            (classifiers, _drawn(document), self.labelling.frozen, regions, self._subject, self._followed),
         )
         before = self.inputs
         if made_from != self._made_from:
             self._made_from = made_from
-            inputs = scene_inputs(document, classifier)
+            inputs = scene_inputs(document, classifiers).without_masks(self._outdated)
             gaze = {place: table for place, table in inputs.gaze.items() if place not in self._outdated}
             self.inputs = replace(
                 inputs,
@@ -244,9 +236,10 @@ class Session(QObject):
                 subject=self._subject,
                 followed=self._followed,
                 show_regions=regions,
+                frozen=self.labelling.frozen,
             )
         self._asked_style = self._asked_style if self._asked_style == self.style else self.style
-        self.playback.ask(inputs=self.inputs, style=self._asked_style, trained_on=self.training.trained_on)
+        self.playback.ask(inputs=self.inputs, style=self._asked_style)
         if self.inputs is not before:
             self.inputs_changed.emit()
 
@@ -270,3 +263,11 @@ class Session(QObject):
             name = source.ref(self.playback.index).name
             self.reload()
             self.notices.tell(f"{name} was overwritten, so it has been opened again.")
+
+
+def _drawn(document: Document) -> object:
+    """What the label sets add to a scene, besides their classifiers. A further click changes none of it."""
+    sets = document.work.label_sets
+    return document.label_set.id, [
+        (s.name, s.threshold, s.masks, [labels.key for labels in s.frames]) for s in sets
+    ]

@@ -182,10 +182,8 @@ class AreaTool(Tool):
         classifier, scene = self._session.training.classifier, self._session.playback.scene
         if not (classifier and scene):
             raise AttentionViewerError("Teach the classifier first, in the Label tab.")
-        threshold = self._session.inputs.threshold
-        probability = (
-            scene.regions.probability if scene.regions else classifier.probability_map(scene.frame.image)
-        )
+        threshold = self._session.workspace.document.label_set.threshold
+        probability = classifier.probability_map(scene.frame.image)
         for found in reversed(find_objects(probability, threshold, (1, 1))):
             if _holds(found.outlines[0], place):
                 corners = np.cumsum(np.reshape(found.box, (2, 2)), axis=0)
@@ -196,7 +194,7 @@ class AreaTool(Tool):
     def _add(
         self, shape: Shape, corners: Array, classifier: Blob | None = None, threshold: float = 0.5
     ) -> None:
-        if media := self._session.media_on_screen():
+        if media := self._session.labelling.shown_media():
             taken = {area.name for area in self.areas}
             name = next(name for number in count(1) if (name := f"Area {number}") not in taken)
             area = Area(

@@ -1,4 +1,4 @@
-"""The labelling tools."""
+"""The labelling tools that place and move points."""
 
 from functools import cache
 from typing import Literal
@@ -13,7 +13,7 @@ from attention_viewer.gui.theme import colour
 from attention_viewer.gui.widgets.canvas import Canvas, Tool
 from attention_viewer.regions.labels import FrameLabels, Point
 
-Mode = Literal["point", "brush", "erase", "select"]
+Mode = Literal["point", "brush", "erase", "select", "box", "mask"]
 
 # In the window's units, so that they feel the same at any zoom.
 _GRAB, _ERASER, _SPACING, _SLACK = 8, 16, 12, 3
@@ -31,12 +31,12 @@ class PointTool(Tool):
         self._gesture: object = None
         self._before: FrameLabels | None = None
         self._start = self._last = np.zeros(2)
-        self._doing: Literal["move", "brush", "erase", "box"] | None = None
+        self._doing: Literal["move", "brush", "erase", "select"] | None = None
         self._kind, self._stroke = True, 0
 
     @property
     def follows_pointer(self) -> bool:  # type: ignore[override]
-        return self.mode == "erase" or self._doing == "box"
+        return self.mode == "erase" or self._doing == "select"
 
     def hold(self) -> None:
         """Pause on the frame that is on screen, which is the one to label."""
@@ -78,7 +78,7 @@ class PointTool(Tool):
             self._doing = "move"
         elif is_left and (self.mode == "select" or extend):
             self._labelling.select(self._labelling.selected if extend else frozenset())
-            self._doing = "box"
+            self._doing = "select"
         return self._doing is not None
 
     def drag(self, point: Array) -> None:
@@ -93,7 +93,7 @@ class PointTool(Tool):
             if labels and gone:
                 self._labelling.commit("Erase points", labels.without(gone), self._gesture)
             self._last = point
-        elif self._doing == "box":
+        elif self._doing == "select":
             self._last = point
         elif self._doing == "move" and self._is_unchanged(labels) and self._before:
             if distance < _SLACK and self._last is self._start:
@@ -103,7 +103,7 @@ class PointTool(Tool):
             self._labelling.commit("Move points", moved, self._gesture)
 
     def release(self) -> None:
-        if self._doing == "box" and (labels := self._labelling.labels):
+        if self._doing == "select" and (labels := self._labelling.labels):
             low, high = np.sort([self._start, self._last], axis=0)
             inside = ((labels.positions() >= low) & (labels.positions() <= high)).all(axis=1)
             self._labelling.select(self._labelling.selected | set(np.flatnonzero(inside).tolist()))
@@ -124,7 +124,7 @@ class PointTool(Tool):
         if labels := self._labelling.labels:
             self._paint_markers(painter, labels)
         painter.setPen(QPen(colour("text"), 1, Qt.PenStyle.DashLine))
-        if self._doing == "box":
+        if self._doing == "select":
             corners = self._canvas.to_widget(np.array([self._start, self._last]))
             painter.setBrush(colour("accent", 40))
             painter.drawRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])))
@@ -159,7 +159,7 @@ class PointTool(Tool):
             self._canvas.devicePixelRatioF(),
         )
         disputed = (
-            training.outcome.disagreeing.get(labels.key) if training.outcome and training.is_current else None
+            training.outcome.disputed.get(labels.key) if training.outcome and training.is_current else None
         )
         flags = [False] * len(labels.points) if disputed is None else disputed.tolist()
         places = self._canvas.to_widget(labels.positions()) - REACH

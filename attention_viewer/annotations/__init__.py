@@ -1,0 +1,1 @@
+"""Masks in other tools' formats: COCO, labelme, YOLO and indexed PNG."""

@@ -1,0 +1,236 @@
+"""Learning a model from labelled frames.
+
+Clicks gather at difficult edges, so deep features also learn from whole masks: the accepted ones, and those
+that the clicks give. The first few frames are learned one after another, each from itself and those before
+it. So labelling a further frame never spoils one that is finished.
+"""
+
+from collections import defaultdict
+from collections.abc import MutableMapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+import numpy as np
+
+from attention_viewer.arrays import Array, Size
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.parallel import Progress, between, no_progress
+from attention_viewer.regions.features import ClassifierOptions, ImageFeatures, Marks
+from attention_viewer.regions.model import TrainedModel, feature_set
+from attention_viewer.regions.network import Examples, Network, balanced_weights, train_network
+
+if TYPE_CHECKING:
+    from attention_viewer.regions.deep import DeepImage
+
+IN_TURN = 6
+"""How many frames are learned one after another. With more, one frame barely changes the rest."""
+
+_FEW_POINTS = 20
+_SURE = 0.75
+_MASKS_SAY = 0.97
+"""In the network for unlabelled pictures, where the clicks' hard cases would only mislead."""
+_MOST_GUESSES = 2048
+_MOST_SIGNATURES = 512
+GRID = (28, 21)
+PLACES = (np.indices(GRID, np.float32).reshape(2, -1).T + 0.5) / np.array(GRID, np.float32)
+"""Where a frame's context lies."""
+
+
+class TooFewLabels(AttentionViewerError):
+    """One kind is missing."""
+
+
+class Outline(NamedTuple):
+    """What a mask teaches."""
+
+    features: Array
+    inside: Array
+    signatures: Array | None
+
+    @classmethod
+    def of(cls, described: ImageFeatures, mask: Array) -> "Outline":
+        marks = Marks.sampled(mask)
+        features, found = described.features_at(marks), None
+        if described.fingerprint and mask.any():
+            from attention_viewer.regions.presence import regions_of, signatures
+
+            whole = signatures(features[marks.important].mean(axis=0))
+            found = np.vstack([whole, regions_of(cast("DeepImage", described), mask)[2][:8]])
+        return cls(features.astype(np.float16), marks.important, found)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFeatures:
+    """All that training needs of one frame."""
+
+    fingerprint: int
+    marks: Marks
+    features: Array
+    """At the marks."""
+    context: Array
+    """At places spread over the frame, if the recipe has a use for them."""
+    accepted: Outline | None
+    described: ImageFeatures | None
+    """Only the first frames keep this, since it is large."""
+
+    @classmethod
+    def of(
+        cls,
+        described: ImageFeatures,
+        size: Size,
+        points: Array,
+        important: Array,
+        number: int,
+        mask: Array | None = None,
+    ) -> "LabelledFeatures":
+        """For the frame that was labelled as the `number`th. `mask` is its accepted one, at any size."""
+        marks, grid = Marks.in_frame(points, important, size), PLACES[: None if described.fingerprint else 0]
+        return cls(
+            described.fingerprint,
+            marks,
+            described.features_at(marks),
+            described.features_at(Marks(grid, np.zeros(len(grid), bool))).astype(np.float16),
+            None if mask is None else Outline.of(described, mask),
+            described if number < IN_TURN else None,
+        )
+
+    @property
+    def kinds(self) -> Array:
+        """Which of its labels, of either sort, are important."""
+        return np.append(self.marks.important, self.accepted.inside if self.accepted else []).astype(bool)
+
+    def only(self, kept: Array) -> "LabelledFeatures":
+        marks = Marks(self.marks.places[kept], self.marks.important[kept])
+        return replace(self, marks=marks, features=self.features[kept])
+
+
+Turns = MutableMapping[tuple[LabelledFeatures, ...], tuple[Network, Outline]]
+"""For some first frames, the last one's own network and what its mask teaches."""
+
+
+def has_both_kinds(frames: Sequence[LabelledFeatures]) -> bool:
+    return any(each.kinds.any() for each in frames) and not all(each.kinds.all() for each in frames)
+
+
+def require_both_kinds(frames: Sequence[LabelledFeatures]) -> None:
+    if has_both_kinds(frames):
+        return
+    if not frames:
+        raise TooFewLabels("There are no labels. Mark an important point and a saccade point.")
+    if not any(each.kinds.any() for each in frames):
+        raise TooFewLabels("There is no important point. Mark one on what should be found.")
+    raise TooFewLabels("There is no saccade point. Mark one on the background.")
+
+
+class Learner:
+    """Its results depend only on the frames, their order and the seed. `turns` saves work between calls."""
+
+    def __init__(self, options: ClassifierOptions, seed: int, turns: Turns | None = None) -> None:
+        self._slope, self._recipe, self._seed = options.slope, feature_set(options).recipe, seed
+        self._turns = {} if turns is None else turns
+
+    def learn(
+        self, frames: Sequence[LabelledFeatures], progress: Progress = no_progress
+    ) -> tuple[TrainedModel, Array]:
+        """The model and its loss at each step. The frames hold both kinds of label."""
+        outlines, own = self.in_turn(frames[:IN_TURN], between(progress, 0, 0.5))
+        outlines += [each.accepted for each in frames[IN_TURN:]]
+        network, losses, taught = self.network(frames, outlines, between(progress, 0.5, 1), is_final=True)
+        found = [each.signatures for each in taught if each.signatures is not None]
+        known = np.vstack(found) if found else None
+        if known is not None:
+            known = known[:: 1 + len(known) // _MOST_SIGNATURES]
+        return TrainedModel(network, _marks_by_fingerprint(frames), own, known), losses
+
+    def in_turn(
+        self, frames: Sequence[LabelledFeatures], progress: Progress = no_progress
+    ) -> tuple[list[Outline | None], dict[int, Network]]:
+        """What each frame's mask teaches, where it has one, and the frames' own networks."""
+        outlines, own = list[Outline | None](), dict[int, Network]()
+        for count, frame in enumerate(frames, start=1):
+            progress(count / len(frames))
+            outlines.append(frame.accepted)
+            so_far, described = tuple(frames[:count]), frame.described
+            if frame.accepted or not (described and self._recipe.guesses and has_both_kinds(so_far)):
+                continue
+            if not frame.marks.important.any():  # Nothing says that the object is there.
+                continue
+            if (turn := self._turns.get(so_far)) is None:
+                network = self.network(so_far, outlines)[0]
+                mask = described.probability(network, frame.marks)[1::2, 1::2] > 0.5
+                turn = self._turns[so_far] = network, Outline.of(described, mask)
+            own[frame.fingerprint], outlines[-1] = turn
+        return outlines, own
+
+    def network(
+        self,
+        frames: Sequence[LabelledFeatures],
+        outlines: Sequence[Outline | None],
+        progress: Progress = no_progress,
+        is_final: bool = False,
+    ) -> tuple[Network, Array, list[Outline]]:
+        """A first round guesses the masks that are missing, and a second learns from the guesses too."""
+        features = np.concatenate([each.features for each in frames])
+        important = np.concatenate([each.marks.important for each in frames])
+        taught = [each for each in outlines if each]
+        missing = [frame for frame, outline in zip(frames, outlines, strict=True) if not outline]
+        # More points bear a more detailed rule.
+        share = min(max(_FEW_POINTS / max(len(important), 1), 0.01), 1) ** 0.5
+        recipe, random = (
+            replace(self._recipe, decay=self._recipe.decay * share),
+            np.random.default_rng(self._seed),
+        )
+        prior = _examples(np.zeros((1, recipe.inputs), np.float32), np.zeros(1, bool), 2 * recipe.prior)
+
+        def trained(dense: float, report: Progress) -> tuple[Network, Array]:
+            parts = [_examples(features, important, 1 - dense if taught else 1), prior]
+            if taught:
+                step = 1 + sum(len(each.inside) for each in taught) // (4 * _MOST_GUESSES)
+                rows = np.concatenate([each.features[::step] for each in taught], dtype=np.float32)
+                parts.append(_examples(rows, np.concatenate([each.inside[::step] for each in taught]), dense))
+            return train_network(recipe, self._slope, _joined(*parts), random, report)
+
+        if not recipe.guesses:
+            return *trained(0.5, progress), taught
+        losses = []
+        if missing:
+            network, first = trained(0.5, between(progress, 0, 0.5))
+            taught += [_guessed(network, frame, len(missing)) for frame in missing]
+            losses.append(first)
+        network, last = trained(_MASKS_SAY if is_final else recipe.guesses, between(progress, 0.5, 1))
+        return network, np.concatenate([*losses, last]), taught
+
+
+def _examples(features: Array, important: Array, weight: float) -> Examples:
+    return features, np.where(important, np.float32(1), np.float32(-1)), weight * balanced_weights(important)
+
+
+def _joined(*parts: Examples) -> Examples:
+    features, targets, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return features, targets, weights
+
+
+def _guessed(network: Network, frame: LabelledFeatures, among: int) -> Outline:
+    """The places that the network is sure of. On a frame without important points, it may well be wrong."""
+    from attention_viewer.regions.presence import signatures
+
+    context = frame.context[:: 1 + among * len(frame.context) // (4 * _MOST_GUESSES)]
+    probability, clicked = (
+        network.probability(context.astype(np.float32)),
+        frame.features[frame.marks.important],
+    )
+    sure = (1 - probability > _SURE) | ((probability > _SURE) & (len(clicked) > 0))
+    inside = probability[sure] > 0.5
+    found = (
+        signatures(np.vstack([context[sure][inside], clicked]).mean(axis=0))[None] if len(clicked) else None
+    )
+    return Outline(context[sure], inside, found)
+
+
+def _marks_by_fingerprint(frames: Sequence[LabelledFeatures]) -> dict[int, Marks]:
+    """Two frames may show the very same picture."""
+    groups = defaultdict(list)
+    for frame in frames:
+        if frame.fingerprint and len(frame.marks.places):
+            groups[frame.fingerprint].append((frame.marks.places, frame.marks.important))
+    return {key: Marks(*map(np.concatenate, zip(*group, strict=True))) for key, group in groups.items()}

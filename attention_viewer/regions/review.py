@@ -1,0 +1,80 @@
+"""Second opinions on the labels: which points are misplaced, and how good a frame's mask is."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+import cv2
+import numpy as np
+
+from attention_viewer.arrays import Array, size_of
+from attention_viewer.parallel import Progress, part_of
+from attention_viewer.regions.features import ImageFeatures
+from attention_viewer.regions.learning import GRID, PLACES, LabelledFeatures, Learner
+from attention_viewer.regions.masks import iou
+from attention_viewer.regions.network import Network
+
+if TYPE_CHECKING:
+    from attention_viewer.regions.deep import DeepImage
+
+_MOST_FOLDS = 16
+_FEWEST_WITNESSES = 2
+_NEIGHBOURS = 12
+_PLAINLY = 1.3
+"""As a logit."""
+_FEWEST_OF_A_KIND = 2
+_ENOUGH_POINTS = 20
+
+
+def disputed_points(
+    learner: Learner, frames: Sequence[LabelledFeatures], strokes: Sequence[Array], progress: Progress
+) -> list[Array]:
+    """For each frame, bool (k,). `strokes` numbers each frame's points.
+
+    A correction is always a surprise to the network that lacks it, but it lies near an outline. So a point is
+    disputed only if, without its stroke, everything around it plainly seems to be of the other kind.
+    """
+    numbered = np.concatenate(
+        [np.c_[np.full(len(each), number), each] for number, each in enumerate(strokes)]
+    )
+    groups = np.unique(numbered, axis=0, return_inverse=True)[1].ravel()
+    folds = groups % (_MOST_FOLDS if len(groups) < 10 * _MOST_FOLDS else 4)
+    by_frame = np.split(folds, np.cumsum([len(each) for each in strokes])[:-1])
+    flags = [np.zeros(len(each), bool) for each in strokes]
+    for fold in range(count := folds.max(initial=-1) + 1):
+        rest = [frame.only(own != fold) for frame, own in zip(frames, by_frame, strict=True)]
+        if np.bincount(np.concatenate([each.kinds for each in rest]), minlength=2).min() < _FEWEST_WITNESSES:
+            continue
+        network = learner.network(rest, [each.accepted for each in rest], part_of(progress, fold, count))[0]
+        for frame, own, found in zip(frames, by_frame, flags, strict=True):
+            found[own == fold] = _support(network, frame.only(own == fold)) < -_PLAINLY
+    return flags
+
+
+def _support(network: Network, frame: LabelledFeatures) -> Array:
+    """For each point, the best logit for its kind at it and around it."""
+    signs = np.where(frame.marks.important, network.slope, -network.slope)
+    support = signs * network.forward(frame.features)[1]
+    if len(frame.context) and len(doubted := np.flatnonzero(support < -_PLAINLY)):
+        distances = np.linalg.norm((frame.marks.places[doubted, None] - PLACES) * GRID, axis=2)
+        around = network.forward(frame.context.astype(np.float32))[1][
+            distances.argsort(axis=1)[:, :_NEIGHBOURS]
+        ]
+        support[doubted] = (signs[doubted, None] * around).max(axis=1)
+    return support
+
+
+def mask_quality(
+    described: ImageFeatures, probability: Array, network: Network, important: Array
+) -> float | None:
+    """About how well a labelled frame's mask overlaps the object (IoU). docs/figures.md has how well it does.
+
+    A mask is good where the network itself agrees with it, where its edge is sure, and after many clicks.
+    """
+    if not described.fingerprint or np.bincount(important, minlength=2).min() < _FEWEST_OF_A_KIND:
+        return None
+    logits = cast("DeepImage", described).logits(network)
+    coarse = cv2.resize(probability, size_of(logits), interpolation=cv2.INTER_AREA)
+    agreement, sureness = iou(logits > 0, coarse > 0.5), iou(probability > 0.3, probability > 0.7)
+    clicks = math.log(min(len(important), _ENOUGH_POINTS))
+    return min(0.16 + 0.22 * agreement + 0.53 * sureness + 0.05 * clicks, 0.98)

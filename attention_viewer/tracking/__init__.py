@@ -1,0 +1,1 @@
+"""Carrying one object's mask through a clip."""
