@@ -16,6 +16,9 @@ from attention_viewer.regions.labels import LabelSet
 from attention_viewer.regions.learning import TooFewLabels
 from attention_viewer.regions.trainer import Descriptions
 
+_DRAWING_SECONDS = 0.02
+_REVIEW_SECONDS = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingRequest:
@@ -50,6 +53,14 @@ class TrainingResult:
         return bool(self.unreachable) or self.is_unreadable
 
 
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """The active set's classifier for the picture on screen alone. Its `TrainingResult` follows."""
+
+    request: TrainingRequest
+    classifier: RegionClassifier
+
+
 @dataclass(eq=False)
 class _Taught:
     trainer: Trainer
@@ -60,7 +71,7 @@ class _Taught:
 class TrainingThread(threading.Thread):
     """`report` is called on this thread."""
 
-    def __init__(self, report: Callable[[TrainingResult | Fault], None]) -> None:
+    def __init__(self, report: Callable[[Preview | TrainingResult | Fault], None]) -> None:
         super().__init__(name="training", daemon=True)
         self._report = report
         self._changed = threading.Condition()
@@ -106,8 +117,7 @@ class TrainingThread(threading.Thread):
                 self._report(self._train_set(loader, request, label_set)[0])
         if result.classifier is None:
             return
-        with self._changed:  # The overlay goes first, and so does a quick next click.
-            self._changed.wait_for(lambda: self._stopping or self._waiting, 0.15)
+        self._rest(_REVIEW_SECONDS)
         taught = self._taught[active.id]
         if not result.is_reviewed:
             flags = zip(
@@ -139,6 +149,8 @@ class TrainingThread(threading.Thread):
         if taught.result is None or taught.result.problem or labels != taught.labels:
             taught.result, result = None, TrainingResult(request, label_set)
             try:
+                if label_set is request.document.label_set:
+                    self._preview(taught.trainer, request, frames)
                 training = taught.trainer.train(list(frames.values()), self._unless_stopping)
                 stored = Blob(training.classifier.to_bytes())
                 result = replace(
@@ -152,6 +164,19 @@ class TrainingThread(threading.Thread):
                 )
             taught.result, taught.labels = result, labels
         return replace(taught.result, request=request, label_set=label_set, unreachable=unreachable), frames
+
+    def _preview(
+        self, trainer: Trainer, request: TrainingRequest, frames: dict[tuple[str, int], LabelledFrame]
+    ) -> None:
+        key = request.on_screen and request.on_screen[0]
+        if key in frames and (classifier := trainer.preview(list(frames.values()), list(frames).index(key))):
+            self._report(Preview(request, classifier))
+            self._rest(_DRAWING_SECONDS)
+
+    def _rest(self, seconds: float) -> None:
+        """The overlay goes first, and so does a quick next click."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._stopping or self._waiting, seconds)
 
     def _unless_stopping(self, share: float) -> None:
         if self._stopping:

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -41,13 +41,15 @@ def write_document(document: Document, path: Path) -> None:
     document = document.pruned()
     blobs: dict[str, bytes] = {}
 
-    def name_of(blob: Blob) -> str:
-        blobs[blob.digest] = blob.data
-        return blob.digest
+    def plain(value: Blob | Sequence[Any]) -> object:
+        if not isinstance(value, Blob):
+            return list(value)
+        blobs[value.digest] = value.data
+        return value.digest
 
     relative = _relative_paths(document, path.absolute().parent)
     document = _each_medium(document, lambda media: replace(media, location=_escaped(media.location)))
-    project = msgspec.Raw(msgspec.json.encode(document, enc_hook=name_of))
+    project = msgspec.Raw(msgspec.json.encode(document, enc_hook=plain))
     index = msgspec.json.encode(_Index(VERSION, project, relative))
     if len(index) > INDEX_LIMIT or len(index) + sum(map(len, blobs.values())) > CONTENT_LIMIT:
         raise AttentionViewerError(f"Cannot write {path}: the project is over the size limit.")

@@ -16,6 +16,7 @@ from attention_viewer.regions.masks import Mask, united
 from attention_viewer.sources import Source
 
 _OPEN_SOURCES = 2
+_RIVALS_SAY = 5
 _MOST_ACCEPTED = 24
 """Of frames with only a mask, this many teach. An import may hold thousands, all much alike."""
 
@@ -118,14 +119,16 @@ class FrameLoader:
     ) -> LabelledFrame:
         """The set's own points come first."""
         own = self._converted(labels) if labels else _NO_POINTS
-        points = np.concatenate([own.points, *rivals])
-        added = len(points) - len(own.points)
+        others = np.concatenate([own.points[:0], *rivals])
+        # Another set's object is a harder case than the background, and must not be outvoted by it.
+        repeats = int(np.clip(np.sum(~own.important) // max(len(others), 1), 1, _RIVALS_SAY))
+        points, added = np.vstack([own.points, others.repeat(repeats, axis=0)]), repeats * len(others)
         return LabelledFrame(
             picture_key(media, frame, size, self._backdrop),
             lambda: self._load(media, frame, size),
             points,
             np.append(own.important, np.zeros(added, bool)),
-            np.append(own.strokes, -1 - np.arange(added)),
+            np.append(own.strokes, -1 - np.arange(added) // repeats),
             united((mask.at_size(size) for mask in accepted), size) if accepted else None,
         )
 

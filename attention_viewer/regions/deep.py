@@ -89,11 +89,15 @@ class DeepImage:
     def _features(self, rows: Array, columns: Array) -> Array:
         """The descriptions are interpolated just as `cv2.resize` does it."""
         width, height = size_of(self.cells)
-        near_rows, near_columns, grid = rows // 2, columns // 2, self.cells[..., : COLOUR.start]
+        near_rows, near_columns, cells = rows // 2, columns // 2, self.cells.reshape(width * height, -1)
         far_rows = np.clip(near_rows + rows % 2 * 2 - 1, 0, height - 1)
         far_columns = np.clip(near_columns + columns % 2 * 2 - 1, 0, width - 1)
-        near, far = (3 * grid[row, near_columns] + grid[row, far_columns] for row in (near_rows, far_rows))
-        return np.concatenate([(3 * near + far) / 16, self.colours[rows, columns]], axis=1)
+        corners = [
+            row * width + column for row in (near_rows, far_rows) for column in (near_columns, far_columns)
+        ]
+        features = np.array([9, 3, 3, 1], np.float32) / 16 @ cells.take(np.column_stack(corners), axis=0)
+        features[:, COLOUR] = self.colours[rows, columns]
+        return features
 
 
 def input_size(size: Size) -> Size:

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from attention_viewer.arrays import Array, Size
 from attention_viewer.regions.features import ClassifierOptions
 from attention_viewer.regions.masks import Count, Pixels, Share, StoredMasks
+from attention_viewer.regions.shared_list import SharedList
 
 Origin = Literal["click", "box", "model", "tracker"]
 Coordinate = Annotated[float, Meta(ge=0, le=10**6)]
@@ -24,13 +25,20 @@ class Point(Struct, frozen=True, array_like=True, gc=False):
     """Shared by the points of one stroke in a frame. A click is a stroke of its own."""
 
 
+def _shared(points: Sequence[Point]) -> SharedList[Point]:
+    return points if isinstance(points, SharedList) else SharedList(points)
+
+
 class FrameLabels(Struct, frozen=True):
     """The points on one frame of one medium. A photo is frame 0 of itself."""
 
     media: str
     frame: Count
     size: tuple[Pixels, Pixels]
-    points: tuple[Point, ...] = ()
+    points: Sequence[Point] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "points", _shared(self.points))
 
     @property
     def key(self) -> tuple[str, int]:
@@ -48,7 +56,7 @@ class FrameLabels(Struct, frozen=True):
 
     def adding(self, points: Iterable[Point]) -> "FrameLabels":
         return replace(
-            self, points=self.points + tuple(self._at(point, point.x, point.y) for point in points)
+            self, points=_shared(self.points) + (self._at(point, point.x, point.y) for point in points)
         )
 
     def without(self, indices: Iterable[int]) -> "FrameLabels":

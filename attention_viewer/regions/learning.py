@@ -8,6 +8,7 @@ it. So labelling a further frame never spoils one that is finished.
 from collections import defaultdict
 from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -104,8 +105,23 @@ class LabelledFeatures:
         return replace(self, marks=marks, features=self.features[kept])
 
 
-Turns = MutableMapping[tuple[LabelledFeatures, ...], tuple[Network, Outline]]
-"""For some first frames, the last one's own network and what its mask teaches."""
+@dataclass(eq=False)
+class Turn:
+    """One of the first frames, with the network that it and those before it give."""
+
+    network: Network
+    described: ImageFeatures
+    marks: Marks
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of(
+            self.described, self.described.probability(self.network, self.marks)[1::2, 1::2] > 0.5
+        )
+
+
+Turns = MutableMapping[tuple[LabelledFeatures, ...], Turn]
+"""By the frames up to and with the turn's own."""
 
 
 def has_both_kinds(frames: Sequence[LabelledFeatures]) -> bool:
@@ -133,8 +149,12 @@ class Learner:
         self, frames: Sequence[LabelledFeatures], progress: Progress = no_progress
     ) -> tuple[TrainedModel, Array]:
         """The model and its loss at each step. The frames hold both kinds of label."""
-        outlines, own = self.in_turn(frames[:IN_TURN], between(progress, 0, 0.5))
-        outlines += [each.accepted for each in frames[IN_TURN:]]
+        outlines, own = list[Outline | None](), dict[int, Network]()
+        for count, frame in enumerate(frames, start=1):
+            progress(min(count / IN_TURN, 1) / 2)
+            turn = self.turn(frames[:count]) if count <= IN_TURN else None
+            outlines.append(turn.outline if turn else frame.accepted)
+            own |= {frame.fingerprint: turn.network} if turn else {}
         network, losses, taught = self.network(frames, outlines, between(progress, 0.5, 1), is_final=True)
         found = [each.signatures for each in taught if each.signatures is not None]
         known = np.vstack(found) if found else None
@@ -142,25 +162,23 @@ class Learner:
             known = known[:: 1 + len(known) // _MOST_SIGNATURES]
         return TrainedModel(network, _marks_by_fingerprint(frames), own, known), losses
 
-    def in_turn(
-        self, frames: Sequence[LabelledFeatures], progress: Progress = no_progress
-    ) -> tuple[list[Outline | None], dict[int, Network]]:
-        """What each frame's mask teaches, where it has one, and the frames' own networks."""
-        outlines, own = list[Outline | None](), dict[int, Network]()
-        for count, frame in enumerate(frames, start=1):
-            progress(count / len(frames))
-            outlines.append(frame.accepted)
-            so_far, described = tuple(frames[:count]), frame.described
-            if frame.accepted or not (described and self._recipe.guesses and has_both_kinds(so_far)):
-                continue
-            if not frame.marks.important.any():  # Nothing says that the object is there.
-                continue
-            if (turn := self._turns.get(so_far)) is None:
-                network = self.network(so_far, outlines)[0]
-                mask = described.probability(network, frame.marks)[1::2, 1::2] > 0.5
-                turn = self._turns[so_far] = network, Outline.of(described, mask)
-            own[frame.fingerprint], outlines[-1] = turn
-        return outlines, own
+    def turn(self, frames: Sequence[LabelledFeatures]) -> Turn | None:
+        """The last frame's. It has none if its mask is accepted, or nothing says that the object is there."""
+        frame, key = frames[-1], tuple(frames)
+        if frame.accepted or not (frame.described and frame.marks.important.any() and self._recipe.guesses):
+            return None
+        if key not in self._turns and has_both_kinds(frames):
+            earlier = (self.turn(frames[:count]) for count in range(1, len(frames)))
+            outlines = [
+                turn.outline if turn else each.accepted for turn, each in zip(earlier, frames, strict=False)
+            ]
+            self._turns[key] = Turn(self.network(frames, [*outlines, None])[0], frame.described, frame.marks)
+        return self._turns.get(key)
+
+    def preview(self, frames: Sequence[LabelledFeatures]) -> TrainedModel | None:
+        """Soon, a model whose map of the last frame is the one that `learn` will give, if it has a turn."""
+        turn = self.turn(frames)
+        return TrainedModel(turn.network, _marks_by_fingerprint(frames[-1:])) if turn else None
 
     def network(
         self,

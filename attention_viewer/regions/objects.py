@@ -57,6 +57,9 @@ def masks_of(probability: Array, threshold: float, size: Size) -> list[tuple[Mas
 
 def separate(mask: Array, smallest: float = 0) -> list[tuple[Array, tuple[int, int]]]:
     """Each object's bool pixels and their corner, largest first. Parts that all but touch are one object."""
+    across, down, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not (mask := mask[down : down + height, across : across + width]).size:
+        return []
     count, numbers, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
     if count > 2:
         distances = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
@@ -69,7 +72,7 @@ def separate(mask: Array, smallest: float = 0) -> list[tuple[Array, tuple[int, i
         inside = (numbers[window] == number) & mask[window]
         x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
         if (area := np.count_nonzero(inside)) >= smallest:
-            found.append((area, inside[y : y + height, x : x + width], (left + x, top + y)))
+            found.append((area, inside[y : y + height, x : x + width], (across + left + x, down + top + y)))
     return [each[1:] for each in sorted(found, key=lambda each: -each[0])]
 
 

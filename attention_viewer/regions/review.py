@@ -77,4 +77,4 @@ def mask_quality(
     coarse = cv2.resize(probability, size_of(logits), interpolation=cv2.INTER_AREA)
     agreement, sureness = iou(logits > 0, coarse > 0.5), iou(probability > 0.3, probability > 0.7)
     clicks = math.log(min(len(important), _ENOUGH_POINTS))
-    return min(0.16 + 0.22 * agreement + 0.53 * sureness + 0.05 * clicks, 0.98)
+    return min(0.15 + 0.33 * agreement + 0.415 * sureness + 0.054 * clicks, 0.98)

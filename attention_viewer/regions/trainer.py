@@ -80,6 +80,16 @@ class Trainer:
         progress(1)
         return Training(RegionClassifier.from_model(self.options, self.seed, model), losses)
 
+    def preview(self, frames: Sequence[LabelledFrame], index: int) -> RegionClassifier | None:
+        """A classifier that is right for one frame only, if it can be had sooner than by `train`."""
+        labelled = (
+            [self._labelled(frame, number) for number, frame in enumerate(frames[: index + 1])]
+            if index < IN_TURN
+            else []
+        )
+        model = self._learner.preview(labelled) if labelled else None
+        return RegionClassifier.from_model(self.options, self.seed, model) if model else None
+
     def probability_map(self, classifier: RegionClassifier, key: Hashable, image: Image) -> Array:
         """`classifier.probability_map(image)`, from the features kept for that frame."""
         return classifier.model.probability(self._descriptions.of(classifier.options, key, lambda: image)[0])

@@ -39,7 +39,11 @@ def render_padded(scene: Scene, style: Style, view: View, scaler: Scaler | None 
     _draw_washes(surface, scene, style, view)
     _draw_marks(surface, scene, style)
     surface.pixels[:, : bare.shape[1]] = bare
-    if scene.attention and view.caption:
+    # While labelling only masks are shown, and those are no prediction of attention.
+    is_masks_only = scene.all_regions and not (
+        style.layers.intersection(ATTENTION_LAYERS) or scene.areas or scene.gaze
+    )
+    if scene.attention and view.caption and not is_masks_only:
         _draw_notice(surface, scene, style)
     return surface.pixels
 

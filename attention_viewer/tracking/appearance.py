@@ -34,9 +34,13 @@ class Sighting:
     """The object in one frame."""
 
     def __init__(self, close: CloseUp, keys: Array, mask: Mask) -> None:
-        self.close, self.mask, self._keys = close, mask, keys
+        self.close, self.mask = close, mask
         shares = mask.shares(close.box, size_of(close.described.cells)).ravel()
-        self._inside = shares >= min(0.5, shares.max())
+        inside = (shares >= min(0.5, shares.max())).reshape(close.described.cells.shape[:2])
+        # Away from the outline neighbours are alike, so a quarter of them will do for matching.
+        kept = cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+        kept[::2, ::2] = True
+        self._keys, self._places, self._inside = keys[kept.ravel()], close.places[kept.ravel()], inside[kept]
         self.signature = signatures(shares @ close.described.cells.reshape(len(shares), -1))
 
     def lead(self, keys: Array, places: Array | None = None) -> Array:
@@ -47,7 +51,7 @@ class Sighting:
         own = self._keys
         if places is not None:
             middle, scale = np.array(self.mask.box[:2], np.float32), _LOCALITY / math.sqrt(self.mask.area)
-            here, there = (self.close.places - middle) * scale, (places - middle) * scale
+            here, there = (self._places - middle) * scale, (places - middle) * scale
             own = np.hstack([own, here, -0.5 * (here * here).sum(axis=1, keepdims=True)])
             keys = np.hstack([keys, there, np.ones_like(there[:, :1])], dtype=np.float32)
         inside, outside = (own[side] @ keys.T for side in (self._inside, ~self._inside))

@@ -12,6 +12,7 @@ from attention_viewer.regions.closeup import CloseUp
 from attention_viewer.regions.deep import input_size
 from attention_viewer.regions.edges import neighbour_votes, rings
 from attention_viewer.regions.masks import Mask, around, iou, slices
+from attention_viewer.regions.tidying import without_holes
 from attention_viewer.tracking.appearance import Appearance, Sighting, keys_of
 from attention_viewer.tracking.movement import Movement, movement_of
 
@@ -21,6 +22,8 @@ _LEAST_MARGIN = 16
 _EDGE = 3
 """Both in pixels."""
 _REMEMBER_EVERY = 3
+_PINHOLES = 0.02
+"""In an object that had no holes, those up to this share of it are mistakes, such as a car's windows."""
 _LEAST_SHARE = 0.06
 """With less than this share of its usual area, the object is out of sight."""
 _ALIKE = 0.62
@@ -46,6 +49,7 @@ class Tracker:
         self._velocity, self._usual_area = np.zeros(2), float(mask.area)
         self._whole_box = np.array(mask.box, float)
         """Where all of the object would be, seen or not."""
+        self._is_solid = without_holes(mask).area == mask.area
         self.hidden_for = self._count = 0
         close = CloseUp(image, self._window(mask))
         self._last = self._last_good = Sighting(close, keys_of(close), mask)
@@ -73,6 +77,8 @@ class Tracker:
         logits, seems = self._logits(close, keys, movement)
         logits = self._own_parts(logits, close, movement.carried > 0.5)
         mask = close.mask(_snapped(logits, close.described.pyramid))
+        if self._is_solid and (filled := without_holes(mask)).area < (1 + _PINHOLES) * mask.area:
+            mask = filled
         share = mask.area / self._usual_area
         sighting = (
             Sighting(close, keys, mask) if share >= _LEAST_SHARE * (2 if self.hidden_for else 1) else None

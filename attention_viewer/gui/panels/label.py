@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTableView
+from PySide6.QtWidgets import QBoxLayout, QHeaderView, QMenu, QSizePolicy, QTableView, QWidget
 
 from attention_viewer.arrays import size_of
 from attention_viewer.errors import AttentionViewerError
@@ -90,6 +91,7 @@ class LabelPanel(Panel):
             row(self._by_point, None, *map(action_button, jumps), spacing=2),
             self.table,
         )
+        cast(QBoxLayout, cast(QWidget, self.widget()).layout()).setStretchFactor(self.table, 1)
         self.follow(
             session.training.changed,
             session.playback.opened,

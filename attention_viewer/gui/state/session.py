@@ -212,7 +212,7 @@ class Session(QObject):
         self.notices.tell(question, "model", {"Load it": partial(self.use_model, file)}, None)
 
     def _pass_on(self) -> None:
-        document, classifiers = self.workspace.document, self.training.classifiers
+        document, classifiers = self.workspace.document, self.training.shown
         regions = bool(self.style.layers & REGION_LAYERS)
         made_from = (
             (

@@ -9,7 +9,7 @@ from attention_viewer.gui.state.playback import Playback
 from attention_viewer.gui.state.workspace import Workspace
 from attention_viewer.gui.widgets.notices import Notices
 from attention_viewer.live.messages import Fault
-from attention_viewer.live.training import TrainingRequest, TrainingResult, TrainingThread
+from attention_viewer.live.training import Preview, TrainingRequest, TrainingResult, TrainingThread
 from attention_viewer.project import Document
 from attention_viewer.project.inputs import stored_classifier_of
 from attention_viewer.project.media import trouble_with
@@ -31,6 +31,7 @@ class LiveTraining(QObject):
         self.classifiers: dict[str, RegionClassifier] = {}
         """By the sets' ids. It is replaced whole on each change."""
         self.paused = self._closed = False
+        self._preview: dict[str, RegionClassifier] = {}
         self._outcomes: dict[str, TrainingResult] = {}
         self._requested: object = None
         self._waiting: Callable[[], None] | None = None
@@ -47,6 +48,11 @@ class LiveTraining(QObject):
     def classifier(self) -> RegionClassifier | None:
         """The active set's."""
         return self.classifiers.get(self._workspace.document.label_set.id)
+
+    @property
+    def shown(self) -> dict[str, RegionClassifier]:
+        """The classifiers to draw with. Just after a click, one is right only for the picture on screen."""
+        return self.classifiers | self._preview
 
     @property
     def outcome(self) -> TrainingResult | None:
@@ -92,6 +98,7 @@ class LiveTraining(QObject):
 
     def _forget(self) -> None:
         self.classifiers, self._outcomes, self._stored_for, self._requested = {}, {}, {}, None
+        self._preview, self._waiting = {}, None
 
     def _follow_labels(self) -> None:
         document = self._workspace.document
@@ -120,13 +127,22 @@ class LiveTraining(QObject):
             self.retrain()
             self.changed.emit()
 
-    def _heard(self, outcome: TrainingResult | Fault) -> None:
+    def _heard(self, outcome: Preview | TrainingResult | Fault) -> None:
         if isinstance(outcome, Fault):
             self._notices.report(outcome.error)
             return
-        project, label_set = self._workspace.project, outcome.label_set
-        if outcome.request.project is not project or self._closed:
+        if outcome.request.project is not self._workspace.project or self._closed:
             return
+        if isinstance(outcome, TrainingResult):
+            self._take(outcome)
+            return
+        label_set = outcome.request.document.label_set
+        if _own_labels(label_set) != self._stored_for.get(label_set.id):
+            self._preview = {label_set.id: outcome.classifier}
+            self.changed.emit()
+
+    def _take(self, outcome: TrainingResult) -> None:
+        project, label_set, self._preview = self._workspace.project, outcome.label_set, {}
         self._outcomes[label_set.id] = outcome
         stored, present = project.document.classifiers, self.classifiers.get(label_set.id)
         is_edited = _own_labels(label_set) != self._stored_for.get(label_set.id)
