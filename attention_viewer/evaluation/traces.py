@@ -19,7 +19,8 @@ from attention_viewer.pipeline.passes import Consumer, Pass, Step
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.saliency.front_end import weighted_sum
 from attention_viewer.saliency.learned.terms import Terms
-from attention_viewer.settings import CONTROLS, Settings
+from attention_viewer.setting_fields import CONTROLS
+from attention_viewer.settings import Settings
 from attention_viewer.units import TICK, grid_for
 
 _UNSCORED_TICKS = 30

@@ -44,7 +44,7 @@ def checked_formats(names: Collection[str]) -> frozenset[str]:
     return wanted or frozenset(USUAL)
 
 
-class Measures(NamedTuple):
+class Ranking(NamedTuple):
     score: float
     area_share: float
     objects: int
@@ -52,11 +52,11 @@ class Measures(NamedTuple):
 
 def set_pictures(
     image: Image, regions: Regions | None, formats: Collection[str]
-) -> tuple[dict[str, bytes], Measures]:
+) -> tuple[dict[str, bytes], Ranking]:
     """One label set's PNG files by kind, and its row of the ranking."""
     size, threshold = size_of(image), regions.threshold if regions else 0.5
     if not set(USUAL).intersection(formats):
-        return {}, Measures(0, 0, 0)
+        return {}, Ranking(0, 0, 0)
     if regions and regions.predicted is not None:
         full = at_size(regions.predicted, size)
     else:
@@ -69,7 +69,7 @@ def set_pictures(
     }
     files = {kind: cv2.imencode(".png", makers[kind]())[1].tobytes() for kind in PICTURES if kind in formats}
     score, objects = (match_score(regions.probability), len(regions.objects)) if regions else (0.0, 0)
-    return files, Measures(score, np.count_nonzero(mask) / mask.size, objects)
+    return files, Ranking(score, np.count_nonzero(mask) / mask.size, objects)
 
 
 def image_suffix(name: str) -> str:

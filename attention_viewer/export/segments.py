@@ -18,7 +18,7 @@ from attention_viewer.export.segment_files import (
     PICTURES,
     USUAL,
     WITH_OBJECTS,
-    Measures,
+    Ranking,
     encoded,
     image_suffix,
     naming_files,
@@ -261,7 +261,7 @@ class _Names:
 
 def _segment(
     wanted: Segmenting, frame: Frame
-) -> tuple[dict[str, bytes], Measures, list[Instance], bytes | None]:
+) -> tuple[dict[str, bytes], Ranking, list[Instance], bytes | None]:
     """The part of a picture's work that needs no other picture."""
     found, formats = (
         regions_on(frame, wanted.sets, Probabilities() if wanted.predicts else None),

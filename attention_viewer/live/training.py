@@ -54,7 +54,7 @@ class TrainingResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Preview:
+class EarlyClassifier:
     """The active set's classifier for the picture on screen alone. Its `TrainingResult` follows."""
 
     request: TrainingRequest
@@ -71,7 +71,7 @@ class _Taught:
 class TrainingThread(threading.Thread):
     """`report` is called on this thread."""
 
-    def __init__(self, report: Callable[[Preview | TrainingResult | Fault], None]) -> None:
+    def __init__(self, report: Callable[[EarlyClassifier | TrainingResult | Fault], None]) -> None:
         super().__init__(name="training", daemon=True)
         self._report = report
         self._changed = threading.Condition()
@@ -170,7 +170,7 @@ class TrainingThread(threading.Thread):
     ) -> None:
         key = request.on_screen and request.on_screen[0]
         if key in frames and (classifier := trainer.preview(list(frames.values()), list(frames).index(key))):
-            self._report(Preview(request, classifier))
+            self._report(EarlyClassifier(request, classifier))
             self._rest(_DRAWING_SECONDS)
 
     def _rest(self, seconds: float) -> None:

@@ -13,7 +13,8 @@ from attention_viewer.regions.labels import LabelSet
 from attention_viewer.regions.masks import Pixels
 from attention_viewer.render.style import Style
 from attention_viewer.saliency.front_end import StillKind
-from attention_viewer.settings import FITTED_NAMES, Settings
+from attention_viewer.setting_fields import FITTED_NAMES
+from attention_viewer.settings import Settings
 from attention_viewer.sources.colour import AUTO
 
 STORED = "stored:"

@@ -43,7 +43,7 @@ class DeepFeatures:
     def describe(self, image: Image) -> "DeepImage":
         view = resized(image, input_size(size_of(image)))
         *outputs, trunk = load_network("regions").run([*list(_LENGTHS)[:-1], "trunk"], {"image": view})
-        identity = load_network("regions_identity").run(None, {"trunk": trunk})[0]
+        identity, last = load_network("regions_identity").run(None, {"trunk": trunk})
         outputs.append(cv2.resize(identity, size_of(outputs[0])))
         scaled = [unit_length(*pair) for pair in zip(outputs, _LENGTHS.values(), strict=True)]
         pyramid = colour_pyramid(view)
@@ -52,7 +52,7 @@ class DeepFeatures:
         colours *= _COLOUR_LENGTH / math.sqrt(phases.shape[1])
         by_cell = colours.reshape(*pyramid[0].shape[1:], -1)
         cells = np.concatenate([*scaled, cv2.resize(by_cell, size_of(outputs[0]))], axis=2)
-        return DeepImage(cells, by_cell, pyramid, 1 + zlib.crc32(view.data))
+        return DeepImage(cells, by_cell, pyramid, last, 1 + zlib.crc32(view.data))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +62,13 @@ class DeepImage:
     colours: Array
     """The colour features on a grid twice as fine, on which the network runs."""
     pyramid: list[Array]
+    last: Array
+    """The backbone's last maps, (1, channels, h / 4, w / 4), from which a region's class is told."""
     fingerprint: int
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (self.cells, self.colours, *self.pyramid))
+        return sum(array.nbytes for array in (self.cells, self.colours, self.last, *self.pyramid))
 
     def features_at(self, marks: Marks) -> Array:
         width, height = size_of(self.colours)

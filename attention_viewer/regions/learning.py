@@ -31,6 +31,7 @@ _SURE = 0.75
 _MASKS_SAY = 0.97
 """In the network for unlabelled pictures, where the clicks' hard cases would only mislead."""
 _MOST_GUESSES = 2048
+_MOST_PARTS = 8
 _MOST_SIGNATURES = 512
 GRID = (28, 21)
 PLACES = (np.indices(GRID, np.float32).reshape(2, -1).T + 0.5) / np.array(GRID, np.float32)
@@ -53,10 +54,10 @@ class Outline(NamedTuple):
         marks = Marks.sampled(mask)
         features, found = described.features_at(marks), None
         if described.fingerprint and mask.any():
-            from attention_viewer.regions.presence import regions_of, signatures
+            from attention_viewer.regions.presence import regions_of
 
-            whole = signatures(features[marks.important].mean(axis=0))
-            found = np.vstack([whole, regions_of(cast("DeepImage", described), mask)[2][:8]])
+            found = regions_of(cast("DeepImage", described), mask)[2]
+            found = np.vstack([found[:-1][:_MOST_PARTS], found[-1]]) if len(found) > 2 else found[-1:]
         return cls(features.astype(np.float16), marks.important, found)
 
 
@@ -70,6 +71,8 @@ class LabelledFeatures:
     """At the marks."""
     context: Array
     """At places spread over the frame, if the recipe has a use for them."""
+    last: Array | None
+    """The deep backbone's last maps."""
     accepted: Outline | None
     described: ImageFeatures | None
     """Only the first frames keep this, since it is large."""
@@ -91,6 +94,7 @@ class LabelledFeatures:
             marks,
             described.features_at(marks),
             described.features_at(Marks(grid, np.zeros(len(grid), bool))).astype(np.float16),
+            getattr(described, "last", None),
             None if mask is None else Outline.of(described, mask),
             described if number < IN_TURN else None,
         )
@@ -213,7 +217,7 @@ class Learner:
         losses = []
         if missing:
             network, first = trained(0.5, between(progress, 0, 0.5))
-            taught += [_guessed(network, frame, len(missing)) for frame in missing]
+            taught += [_guessed(network, frame, len(missing), is_final) for frame in missing]
             losses.append(first)
         network, last = trained(_MASKS_SAY if is_final else recipe.guesses, between(progress, 0.5, 1))
         return network, np.concatenate([*losses, last]), taught
@@ -228,21 +232,27 @@ def _joined(*parts: Examples) -> Examples:
     return features, targets, weights
 
 
-def _guessed(network: Network, frame: LabelledFeatures, among: int) -> Outline:
+def _guessed(network: Network, frame: LabelledFeatures, among: int, is_final: bool) -> Outline:
     """The places that the network is sure of. On a frame without important points, it may well be wrong."""
     from attention_viewer.regions.presence import signatures
 
-    context = frame.context[:: 1 + among * len(frame.context) // (4 * _MOST_GUESSES)]
-    probability, clicked = (
-        network.probability(context.astype(np.float32)),
-        frame.features[frame.marks.important],
-    )
-    sure = (1 - probability > _SURE) | ((probability > _SURE) & (len(clicked) > 0))
-    inside = probability[sure] > 0.5
-    found = (
-        signatures(np.vstack([context[sure][inside], clicked]).mean(axis=0))[None] if len(clicked) else None
-    )
-    return Outline(context[sure], inside, found)
+    step, clicked = 1 + among * len(frame.context) // (4 * _MOST_GUESSES), frame.only(frame.marks.important)
+    context, found = frame.context[::step], None
+    probability = network.probability(context.astype(np.float32))
+    inside = (probability > _SURE) & (len(clicked.features) > 0)
+    sure = inside | (1 - probability > _SURE)
+    if is_final and len(clicked.features) and frame.last is not None:
+        places, (rows, columns) = (
+            np.vstack([PLACES[::step][inside], clicked.marks.places]),
+            frame.last.shape[2:],
+        )
+        shares = np.histogram2d(places[:, 1], places[:, 0], (rows, columns), [(0, 1), (0, 1)])[0].reshape(
+            1, -1
+        )
+        found = signatures(
+            np.vstack([context[inside], clicked.features]).mean(axis=0)[None], frame.last, shares
+        )
+    return Outline(context[sure], inside[sure], found)
 
 
 def _marks_by_fingerprint(frames: Sequence[LabelledFeatures]) -> dict[int, Marks]:

@@ -13,7 +13,7 @@ from attention_viewer.regions.deep import COLOUR, IDENTITY, MEANING, TEXTURE
 from attention_viewer.regions.features import Marks
 from attention_viewer.regions.masks import Mask
 from attention_viewer.regions.network import Recipe, train_network
-from attention_viewer.regions.presence import signatures
+from attention_viewer.regions.presence import looks
 
 _RECIPE = Recipe(inputs=COLOUR.stop, hidden=12, steps=60, rate=0.05, decay=0.005)
 _SAMPLES = 1500
@@ -41,7 +41,7 @@ class Sighting:
         kept = cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
         kept[::2, ::2] = True
         self._keys, self._places, self._inside = keys[kept.ravel()], close.places[kept.ravel()], inside[kept]
-        self.signature = signatures(shares @ close.described.cells.reshape(len(shares), -1))
+        self.look = looks(shares @ close.described.cells.reshape(len(shares), -1))
 
     def lead(self, keys: Array, places: Array | None = None) -> Array:
         """How much better each cell matches the object than its surroundings.
@@ -86,13 +86,13 @@ class Appearance:
         """Learn what was last remembered. This is left for a moment when a core is free."""
         if sighting := self._unlearned:
             self._unlearned = None
-            self._later.append((*sighting.examples(), sighting.signature))
+            self._later.append((*sighting.examples(), sighting.look))
             self._train()
 
     def likeness(self, sighting: Sighting) -> float:
         """To the object as it has been seen, at most 1."""
-        known = [self.first.signature, *(each[2] for each in self._later)]
-        return float((np.array(known) @ sighting.signature).max())
+        known = [self.first.look, *(each[2] for each in self._later)]
+        return float((np.array(known) @ sighting.look).max())
 
     def _train(self) -> None:
         parts = [self._first_examples, *(each[:2] for each in self._later)]

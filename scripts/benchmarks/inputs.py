@@ -13,7 +13,7 @@ from attention_viewer.export.pictures import encode_jpeg
 from attention_viewer.project import Media, Project
 from attention_viewer.project.file import write_document
 from attention_viewer.regions import ClassifierOptions
-from attention_viewer.regions.labels import FrameLabels, Point
+from attention_viewer.regions.labels import FrameLabels, LabelSet, Point
 from attention_viewer.sources import locate
 from scripts.benchmarks.material import pictures, write_clip, write_photos
 
@@ -33,7 +33,7 @@ def write_sources(folder: Path, arguments: argparse.Namespace) -> dict[str, Path
     }
 
 
-def write_project(clip: Path, features: str, points: int, frames: int) -> Path:
+def write_project(clip: Path, features: str, points: int, frames: int, sets: int = 1) -> Path:
     """Random points that are important inside a disc, spread over the clip's first frames."""
     project, random = Project(), np.random.default_rng(0)
     media = project.media_for(locate(clip), clip.name)
@@ -52,5 +52,12 @@ def write_project(clip: Path, features: str, points: int, frames: int) -> Path:
     project.update(
         work=project.document.work.with_set(label_set), showing=Media("showing", media.location, media.name)
     )
-    write_document(project.document, path := clip.with_name(f"{features}-{points}.avproj"))
+    for number in range(1, sets):
+        marks = [
+            Point(size[0] * number / sets, 20, True),
+            Point(size[0] / 2, size[1] - 20, False, "click", 1),
+        ]
+        other = LabelSet(str(number), f"Set {number}", (FrameLabels(media.id, 0, size).adding(marks),))
+        project.update(work=project.document.work.with_set(other))
+    write_document(project.document, path := clip.with_name(f"{features}-{sets}-{points}.avproj"))
     return path

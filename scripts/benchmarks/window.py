@@ -15,11 +15,12 @@ from scripts.benchmarks.inputs import write_project, write_sources
 from scripts.driver import LEFT, RIGHT, Driver, application, idle, until
 
 LABELS = [
-    ("histogram", 100, 1),
-    ("histogram", 5000, 1),
-    ("deep", 100, 1),
-    ("deep", 5000, 1),
-    ("deep", 50_000, 100),
+    ("histogram", 100, 1, 1),
+    ("histogram", 5000, 1, 1),
+    ("deep", 20, 1, 3),
+    ("deep", 100, 1, 1),
+    ("deep", 5000, 1, 1),
+    ("deep", 50_000, 100, 1),
 ]
 
 
@@ -55,6 +56,10 @@ def browse(source: Path) -> list[str]:
 
 
 def label(project: Path) -> list[str]:
+    def drawn_with() -> object:
+        regions = app.canvas.on_screen and app.canvas.on_screen.scene.regions
+        return regions and regions.classifier and regions.classifier.model
+
     app, clicks = _started(), []
     opening = seconds_of(app.open, project, False)
     app.keys("Ctrl+3", "B")
@@ -62,9 +67,9 @@ def label(project: Path) -> list[str]:
     idle(1)
     stalls = Stalls()
     for number, place in enumerate(np.random.default_rng(1).uniform(10, 470, (15, 2)).tolist()):
-        began = time.perf_counter()
+        before, began = drawn_with(), time.perf_counter()
         app.click(place, RIGHT if number % 2 else LEFT)
-        app.trained()
+        until(lambda: drawn_with() is not before)  # noqa: B023  It is called at once.
         clicks.append(time.perf_counter() - began)
         idle(0.5)
     longest = stalls.longest
@@ -113,11 +118,13 @@ def main() -> None:
             if arguments.only in title:
                 line(title, *apart(browse, path))
         heading("Labels on 640×480", "Open", "Click to overlay", "Save", "Longest stall", "Peak memory")
-        for features, points, frames in LABELS:
-            if arguments.only in (title := f"{points:,} points, {features}"):
+        for features, points, frames, sets in LABELS:
+            if arguments.only in (title := f"{points:,} points, {features}" + f", {sets} sets" * (sets > 1)):
                 line(
                     title,
-                    *apart(label, apart(write_project, sources["640×480 clip"], features, points, frames)),
+                    *apart(
+                        label, apart(write_project, sources["640×480 clip"], features, points, frames, sets)
+                    ),
                 )
         if arguments.only in "share":
             heading("10 s of 640×480", "")

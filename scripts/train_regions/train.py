@@ -72,15 +72,17 @@ def trained_head(views: list[View], fine: Tensor, coarse: Tensor, targets: Tenso
     return head
 
 
-def export(network: nn.Module, example: Tensor, axes: dict[str, tuple[int, int]], path: Path) -> None:
-    """`axes` has the free ones of the input, and then of each output.
+def export(
+    network: nn.Module, example: tuple[Tensor, ...], axes: dict[str, tuple[int, int]], path: Path
+) -> None:
+    """`axes` has the free ones of each input, and then of each output.
 
     Weights are stored as float16. ONNX Runtime folds the casts away when it loads them.
     """
-    buffer, (first, *outputs) = io.BytesIO(), axes
+    buffer, inputs, outputs = io.BytesIO(), list(axes)[: len(example)], list(axes)[len(example) :]
     free = {name: {axis: f"{name}_{axis}" for axis in pair} for name, pair in axes.items()}
-    names = {"input_names": [first], "output_names": outputs, "dynamic_axes": free}
-    torch.onnx.export(network.eval(), (example,), buffer, dynamo=False, opset_version=17, **names)
+    names = {"input_names": inputs, "output_names": outputs, "dynamic_axes": free}
+    torch.onnx.export(network.eval(), example, buffer, dynamo=False, opset_version=17, **names)
     model = onnx.load_from_string(buffer.getvalue())
     for weight in model.graph.initializer:
         if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) == 4:
@@ -109,7 +111,7 @@ def main() -> None:
     parts, texture = (maps[::_VIEWS_PER_PHOTO] for maps in (coarse, fine))
     encoder = Encoder(trunk, head, projection(parts, _PARTS), projection(texture, _TEXTURE))
     axes = dict.fromkeys(("image", "meaning", "parts", "texture"), (0, 1)) | {"trunk": (2, 3)}
-    export(encoder, torch.zeros(288, 384, 3, dtype=torch.uint8), axes, arguments.out)
+    export(encoder, (torch.zeros(288, 384, 3, dtype=torch.uint8),), axes, arguments.out)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from attention_viewer import AttentionModel, AttentionViewerError, Settings
 from attention_viewer.attention import simulated_fixations
 from attention_viewer.saliency import FRONT_ENDS
-from attention_viewer.settings import CHOICES, CONTROLS
+from attention_viewer.setting_fields import CHOICES, CONTROLS
 from tests.attention import scenes
 from tests.attention.scenes import mass_near, total_variation
 

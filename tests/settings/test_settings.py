@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import attention_viewer
 from attention_viewer import AttentionViewerError, Settings
 from attention_viewer.saliency import FRONT_ENDS
-from attention_viewer.settings import CONTROLS, number_text
+from attention_viewer.setting_fields import CONTROLS
+from attention_viewer.settings import number_text
 
 
 @pytest.mark.parametrize("saliency", FRONT_ENDS)

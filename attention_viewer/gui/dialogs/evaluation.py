@@ -19,7 +19,8 @@ from attention_viewer.parallel import Progress
 from attention_viewer.pipeline.scenes import Inputs
 from attention_viewer.project import Document
 from attention_viewer.project.inputs import stimuli_of
-from attention_viewer.settings import CONTROLS, Settings, number_text
+from attention_viewer.setting_fields import CONTROLS
+from attention_viewer.settings import Settings, number_text
 
 if TYPE_CHECKING:
     from attention_viewer.evaluation import Fit, Iteration

@@ -11,7 +11,8 @@ from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.widgets.controls import Choice, Fold, Slider, boxed, check, column, label, row, tip
 from attention_viewer.presets import PRESETS
 from attention_viewer.saliency import FRONT_ENDS
-from attention_viewer.settings import CHANNEL_GROUP, CHOICES, CONTROLS, Settings, number_text
+from attention_viewer.setting_fields import CHANNEL_GROUP, CHOICES, CONTROLS
+from attention_viewer.settings import Settings, number_text
 from attention_viewer.sources import locate
 
 _ON_TRIAL = "These settings are for now only. The project keeps its own."

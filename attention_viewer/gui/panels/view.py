@@ -10,7 +10,7 @@ from attention_viewer.gui.state.measures import Measures
 from attention_viewer.gui.state.session import Session
 from attention_viewer.gui.widgets.controls import Choice, Slider, boxed, check, label, row, tip
 from attention_viewer.render.style import ATTENTION_LAYERS, ColourMap
-from attention_viewer.settings import CONTROLS
+from attention_viewer.setting_fields import CONTROLS
 from attention_viewer.sources.colour import AUTO, BACKDROPS
 
 _NEXT_STEPS = (

@@ -9,7 +9,7 @@ from attention_viewer.gui.state.playback import Playback
 from attention_viewer.gui.state.workspace import Workspace
 from attention_viewer.gui.widgets.notices import Notices
 from attention_viewer.live.messages import Fault
-from attention_viewer.live.training import Preview, TrainingRequest, TrainingResult, TrainingThread
+from attention_viewer.live.training import EarlyClassifier, TrainingRequest, TrainingResult, TrainingThread
 from attention_viewer.project import Document
 from attention_viewer.project.inputs import stored_classifier_of
 from attention_viewer.project.media import trouble_with
@@ -127,7 +127,7 @@ class LiveTraining(QObject):
             self.retrain()
             self.changed.emit()
 
-    def _heard(self, outcome: Preview | TrainingResult | Fault) -> None:
+    def _heard(self, outcome: EarlyClassifier | TrainingResult | Fault) -> None:
         if isinstance(outcome, Fault):
             self._notices.report(outcome.error)
             return
