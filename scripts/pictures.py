@@ -49,7 +49,7 @@ def main() -> None:
         app.click(place, RIGHT)
     app.keys("Ctrl+4")
     app.trained()
-    until(lambda: app.session.training.outcome.scored)
+    until(lambda: app.session.training.outcome.is_reviewed)
     save(app, "labelling")
     app.keys("Ctrl+N", "Ctrl+5")
     app.playback.configure(span=(480, 720))

@@ -30,7 +30,12 @@ class _Image(msgspec.Struct):
     frame_id: Count | None = None
 
 
-class _Named(msgspec.Struct):
+class _Category(msgspec.Struct):
+    id: Id
+    name: str
+
+
+class _Video(msgspec.Struct):
     id: Id
     name: str = ""
 
@@ -45,8 +50,8 @@ class _Annotation(msgspec.Struct):
 class _File(msgspec.Struct):
     images: list[_Image]
     annotations: list[_Annotation]
-    categories: list[_Named]
-    videos: list[_Named] = []
+    categories: list[_Category]
+    videos: list[_Video] = []
 
 
 class CocoFile:
@@ -108,7 +113,8 @@ class CocoFile:
 def read_coco(text: str) -> Iterator[AnnotatedPicture]:
     """Raises `ValueError` for a file that is not COCO."""
     file = msgspec.json.decode(text, type=_File, strict=False)
-    names, clips = ({each.id: each.name for each in listed} for listed in (file.categories, file.videos))
+    names = {category.id: category.name for category in file.categories}
+    clips = {video.id: video.name for video in file.videos if video.name}
     by_image = defaultdict(list)
     for annotation in file.annotations:
         if annotation.category_id not in names:

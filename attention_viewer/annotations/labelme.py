@@ -72,8 +72,8 @@ def read_labelme(text: str) -> AnnotatedPicture:
 
 def _mask(shape: _Shape, size: Size) -> Mask | None:
     points = np.clip(np.reshape(shape.points, (-1, 2)), -1e6, 1e6)
-    match shape.shape_type, len(points):
-        case "polygon" | "oriented_rectangle" | None, count if count > 2:
+    match (shape.shape_type or "polygon").strip().lower(), len(points):
+        case "polygon" | "oriented_rectangle", count if count > 2:
             return filled(points, size, has_edge=True)
         case "rectangle", 2 | 4:
             (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
@@ -92,4 +92,8 @@ def _mask(shape: _Shape, size: Size) -> Mask | None:
             box = left, top, left + pixels.shape[1], top + pixels.shape[0]
             inside = overlap(box, (0, 0, *size))
             return inside and Mask.of(pixels[slices(inside, box)], inside[:2], size)
-    return None
+        case "point" | "points" | "line" | "linestrip" | "polygon", _:
+            return None
+    raise ValueError(
+        f"{shape.label} has a shape that is not known: {shape.shape_type}, of {len(points)} points"
+    )

@@ -44,7 +44,7 @@ def import_masks(
     """Add the files' masks as one undoable step. They replace their sets' masks on those frames.
 
     A picture is looked for among `nearby` locations, in the project, and beside its file. One that is named
-    by a number is that frame of a clip: the one that its folder is named after, or else `clip`.
+    by a number is that frame of a clip: the one that it or its folder is named after, or else `clip`.
     """
     finder, unmatched = _Finder(Project(project.document), nearby, clip), []
     found: dict[tuple[str, int], list[AnnotatedPicture]] = defaultdict(list)
@@ -139,10 +139,12 @@ class _Finder:
         location = (
             self._located(PureWindowsPath(picture.clip), file) if picture.clip else self._located(name, file)
         )
-        if location is None and (number := re.search(r"\d+$", _stem(name.name))):
-            frame = frame if picture.clip else int(number[0])
-            location = next(iter(self._by_stem[_stem(name.parent.name + ".")]), None)
-            location = location or (self._clip.location if self._clip else None)
+        if (
+            location is None
+            and picture.clip is None
+            and (numbered := re.fullmatch(r"(.*?)[-_ ]?(\d+)", _stem(name.name)))
+        ):
+            location, frame = self._clip_for(numbered[1], name.parent.name, picture.size), int(numbered[2])
         if location is None:
             return None
         media, length, size = self._shape(location)
@@ -156,6 +158,16 @@ class _Finder:
                 f"{file.name} is for a picture of {theirs}, but {media.name} is {ours}."
             )
         return media.id, frame
+
+    def _clip_for(self, prefix: str, folder: str, size: Size) -> str | None:
+        """A photo that was not found must not pass for a frame of whatever clip is open."""
+        if named := self._by_stem[prefix] or self._by_stem[folder.casefold()]:
+            return named[0]
+        return (
+            self._clip.location
+            if self._clip and prefix in ("", "frame") and self._clip.size == size
+            else None
+        )
 
     def _located(self, name: PureWindowsPath, file: Path) -> str | None:
         known = [each for each in self._by_stem[_stem(name.name)] if each != locate(file)]

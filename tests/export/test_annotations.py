@@ -249,6 +249,16 @@ def test_a_plain_mask_goes_to_the_active_set_however_it_was_saved(imported, pixe
     [
         (b"{", "a.json", "cannot be read as a COCO or labelme file"),
         ({"shapes": 3}, "a.json", "cannot be read as a labelme file"),
+        (
+            {
+                "shapes": [{"label": "a", "shape_type": "star", "points": []}],
+                "imagePath": "a.jpg",
+                "imageWidth": 9,
+                "imageHeight": 9,
+            },
+            "a.json",
+            "not known: star",
+        ),
         (coco_with(None), "a.json", "boxes, but no masks"),
         (coco_with({"size": [160, 240], "counts": [5, 10**9]}), "a.json", "does not fit"),
         (coco_with([[1, 1, 9, 1, 9, 9]], width=10**6, height=10**6), "a.json", "does not fit"),
@@ -261,3 +271,12 @@ def test_a_plain_mask_goes_to_the_active_set_however_it_was_saved(imported, pixe
 def test_a_bad_file_is_named(imported, content, name, message):
     with pytest.raises(AttentionViewerError, match=message):
         imported(content, name)
+
+
+def test_a_numbered_mask_goes_to_the_open_clip_but_a_lost_photos_does_not(tmp_path):
+    project = Project()
+    clip = project.media_for(locate(write_video(tmp_path / "c.mp4", [picture()] * 5)), "c.mp4", size=SIZE)
+    for name in ("00003.png", "IMG_0004.png"):
+        PIL.Image.fromarray(RING).save(tmp_path / name)
+    assert import_masks(project, sorted(tmp_path.glob("*.png")), clip=clip).unmatched == ["IMG_0004.png"]
+    assert list(masks_in(project)) == [("Main", "c.mp4", 3)]

@@ -139,3 +139,17 @@ def test_a_live_frame_shows_its_accepted_mask(app, camera):
     app.drag((30, 30), (60, 30))
     until(lambda: app.canvas.on_screen.scene.regions and app.canvas.on_screen.scene.regions.stored)
     assert app.workspace.document.pruned().media[0].picture
+
+
+def test_a_second_set_waits_its_turn_to_be_carried(balls, answers):
+    balls.keys("A")
+    assert "no mask" in balls.notices and not balls.session.masking.stored
+    for number, place in enumerate((upper(3), lower(3))):
+        if number:
+            answers.append("Other")
+            balls.command("New label set")
+        box(balls, place)
+        balls.keys("C")
+        until(lambda: balls.session.masking.stored)
+    carried(balls)
+    assert [len(each.masks.items) for each in balls.workspace.work.label_sets] == [LENGTH] * 2

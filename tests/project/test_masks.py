@@ -14,6 +14,7 @@ from attention_viewer.project.history import difference, patched
 from attention_viewer.project.mask_edits import with_mask
 from attention_viewer.regions.labels import FrameLabels, LabelSet, Point
 from attention_viewer.regions.masks import Mask
+from attention_viewer.regions.shared_list import SharedList
 from attention_viewer.sources import locate
 from tests.media import write_video
 from tests.tracking.shots import ball, picture
@@ -150,3 +151,13 @@ def test_the_history_grows_no_faster_than_its_steps():
         return used
 
     assert peak(1600) < 5 * peak(400)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 6), st.lists(st.integers(0, 2), max_size=3))))
+def test_lists_that_share_their_items_never_change_one_another(steps):
+    versions = [(SharedList(), ())]
+    for source, length, more in steps:
+        shared, plain = versions[source % len(versions)]
+        versions.append((shared[:length] + more, (*plain[:length], *more)))
+    assert all(tuple(shared) == plain == shared and shared[1:] == plain[1:] for shared, plain in versions)

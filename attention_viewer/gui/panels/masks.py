@@ -57,7 +57,7 @@ class MaskControls(QWidget):
         masking, is_clip = self._session.masking, self._session.playback.is_clip
         stored, everywhere = masking.stored, masking.in_clip
         carried = [each for each in everywhere if not each.is_accepted]
-        self._buttons[self._carry].setEnabled(is_clip and not masking.is_carrying)
+        self._buttons[self._carry].setEnabled(is_clip)
         self._buttons[self._check].setEnabled(bool(carried))
         if not stored:
             words = "Accept keeps this frame’s mask." + " Carry then follows it through the clip." * is_clip

@@ -25,6 +25,7 @@ from attention_viewer.project.media import trouble_with
 from attention_viewer.regions.masks import Mask, StoredMask, StoredMasks
 from attention_viewer.regions.sets import Probabilities, mask_place, regions_on
 
+_NO_MASK = "There is no mask on this frame. Click the object, or drag a box around it."
 _REST_MILLISECONDS = 700
 """After a correction, its stretch is carried again once the user has paused for this long."""
 
@@ -46,13 +47,16 @@ class Masking(QObject):
         self._workspace, self._playback, self._labelling = workspace, playback, labelling
         self._training, self._jobs, self._notices = training, jobs, notices
         self._run: _Run | None = None
-        self._again = later(self, _REST_MILLISECONDS, self._carry_corrections)
+        self._wanted: list[str] = []
+        """The sets that wait to be carried."""
+        self._again = later(self, _REST_MILLISECONDS, self._carry_next)
         self._carried.connect(self._take, Qt.ConnectionType.QueuedConnection)
         workspace.changed.connect(self._stop_if_outdated)
+        playback.opened.connect(self._wanted.clear)
 
     @property
     def is_carrying(self) -> bool:
-        return self._run is not None or self._again.isActive()
+        return self._run is not None or bool(self._wanted)
 
     @property
     def stored(self) -> list[StoredMask]:
@@ -89,21 +93,20 @@ class Masking(QObject):
             return
         if trouble := trouble_with(media):
             raise AttentionViewerError(f"{media.name} is {trouble}. Relink it before you change its masks.")
-        label_set = workspace.document.label_set
+        label_set, running = workspace.document.label_set, self._run
         workspace.project.edit(
             title, with_mask(workspace.work, label_set, media.id, place[1], mask, accept), gesture
         )
-        if accept and media.id in label_set.masks.carried_media:
-            self._again.start()
+        self._wanted += [running.set_id] if running and not self._run else []
+        self._wanted += [label_set.id] * (accept and media.id in label_set.masks.carried_media)
+        self._again.start()
 
     def accept(self) -> None:
-        self._when_trained(lambda: self.store("Accept mask", self.mask()))
+        self._when_trained(self._accept)
 
     def tidy(self, title: str, change: Callable[[Mask], Mask]) -> None:
         if not (mask := self.mask()):
-            raise AttentionViewerError(
-                "There is no mask on this frame. Click the object, or drag a box around it."
-            )
+            raise AttentionViewerError(_NO_MASK)
         self.store(title, change(mask))
 
     def reopen(self) -> None:
@@ -119,22 +122,10 @@ class Masking(QObject):
             self._workspace.project.edit("Discard carried masks", work)
 
     def carry(self) -> None:
-        """From the accepted masks that are new. If there are none, this frame's is accepted first."""
+        """From the accepted masks that are new. A new or corrected mask on this frame is accepted first."""
         if not self._playback.is_clip:
             raise AttentionViewerError("Masks are carried through a clip. Open a video first.")
         self._when_trained(self._accept_and_carry)
-
-    def _accept_and_carry(self) -> None:
-        if self._run is None and not self._start():
-            if not self.stored and self.mask():
-                self.store("Accept mask", self.mask())
-            if not self._start():
-                self._notices.tell(
-                    "Every accepted mask has been carried. Correct a frame to run its stretch again."
-                    if self.in_clip
-                    else "There is no mask to carry. Click the object, or drag a box around it.",
-                    "carried",
-                )
 
     def go_to_weakest(self) -> None:
         """The carried mask with the least confidence, on another frame than this."""
@@ -153,6 +144,26 @@ class Masking(QObject):
             return None
         return (place.location, 0) if source.is_live else mask_place(scene.frame)
 
+    def _accept(self) -> None:
+        """An empty mask says that the object is not here, which needs a set that knows one."""
+        if not (self._training.classifier or self._workspace.document.label_set.masks.items):
+            raise AttentionViewerError(_NO_MASK)
+        self.store("Accept mask", self.mask())
+
+    def _accept_and_carry(self) -> None:
+        if (any(each.confidence == 0 for each in self.stored) or not self.stored) and self.mask():
+            self.store("Accept mask", self.mask())
+        if not (stored := self.in_clip):
+            raise AttentionViewerError(_NO_MASK)
+        label_set = self._workspace.document.label_set
+        if not waiting(label_set.masks, stored[0].media, range(*self._playback.extent)):
+            self._notices.tell(
+                "Every accepted mask has been carried. Correct a frame to run its stretch again.", "carried"
+            )
+        elif not (self._run and self._run.set_id == label_set.id):
+            self._wanted.append(label_set.id)
+            self._carry_next()
+
     def _when_trained(self, action: Callable[[], None]) -> None:
         """The classifier may be a click behind, and what is accepted must be what that click gives."""
 
@@ -167,33 +178,35 @@ class Masking(QObject):
         is_behind = self._labelling.labels and not (self.stored or training.paused or training.is_current)
         training.then(run) if is_behind else action()
 
-    def _carry_corrections(self) -> None:
-        if self._run is None and self._playback.is_clip:
-            self._start()
+    def _carry_next(self) -> None:
+        while self._run is None and self._wanted:
+            self._start(self._wanted.pop(0))
         self.carrying_changed.emit()
 
-    def _start(self) -> bool:
-        document, reopen, frames = (
+    def _start(self, set_id: str) -> None:
+        document, source, frames = (
             self._workspace.document,
-            self._playback.reopen,
+            self._playback.source,
             range(*self._playback.extent),
         )
-        label_set, stored = document.label_set, self.in_clip
-        if not (reopen and stored and waiting(label_set.masks, stored[0].media, frames)):
-            return False
+        label_set = next((each for each in document.work.label_sets if each.id == set_id), None)
+        media, reopen = (
+            document.media_at(source.location) if source and source.is_clip else None,
+            self._playback.reopen,
+        )
+        if not (label_set and media and reopen and waiting(label_set.masks, media.id, frames)):
+            return
         others = [each.masks for each in document.work.label_sets if each is not label_set]
-        self._run = run = _Run(self._workspace.project, label_set.id, label_set.masks, others)
+        self._run = run = _Run(self._workspace.project, set_id, label_set.masks)
 
         def work(progress: Progress) -> None:
             with reopen() as source:
                 Carrier(
-                    source, stored[0].media, label_set.masks, others, frames, partial(self._carried.emit, run)
+                    source, media.id, label_set.masks, others, frames, partial(self._carried.emit, run)
                 ).run(progress)
 
         over = partial(self._finished, run)
         run.job = self._jobs.start(f"Carrying {label_set.name}", work, over, over)
-        self.carrying_changed.emit()
-        return True
 
     def _take(self, run: "_Run", masks: StoredMasks) -> None:
         if run is self._run:
@@ -205,13 +218,8 @@ class Masking(QObject):
         """An undo or a correction outdates what is being carried. A correction then starts it again."""
         if (run := self._run) is None:
             return
-        masks = {each.id: each.masks for each in self._workspace.work.label_sets}
-        own, others = masks.pop(run.set_id, None), [each for each in masks.values() if each.items]
-        if (
-            run.project is not self._workspace.project
-            or own != run.masks
-            or others != [each for each in run.others if each.items]
-        ):
+        own = next((each.masks for each in self._workspace.work.label_sets if each.id == run.set_id), None)
+        if run.project is not self._workspace.project or own != run.masks:
             self._run = None
             if run.job:
                 run.job.cancel()
@@ -223,7 +231,9 @@ class Masking(QObject):
         if run is not self._run:
             return
         self._run = None
-        self.carrying_changed.emit()
+        if error:
+            self._wanted.clear()
+        self._carry_next()
         if error is None and (doubtful := {each.frame for each in self.in_clip if each.is_doubtful}):
             words = f"Carried. {len(doubtful)} frame{' is' if len(doubtful) == 1 else 's are'} doubtful."
             self._notices.tell(words, "carried", {"Check the worst": self.go_to_weakest}, 10)
@@ -235,5 +245,4 @@ class _Run:
     set_id: str
     masks: StoredMasks
     """The set's, as the job last left them."""
-    others: list[StoredMasks]
     job: Job | None = None
