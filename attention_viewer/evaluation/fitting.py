@@ -27,7 +27,7 @@ _NEUTRAL_VIEWERS = {
     "pull": 0.1, "pursuit_gain": 1.0, "passive_radius": 0.0, "passive_width": 0.004, "to_passive": 0.7,
     "active_radius": 0.04, "active_width": 0.04, "active_skew": 1.0, "far_share": 0.1, "horizontal_bias": 0.0,
     "axis_bias": 0.0, "momentum": 0.0, "reversal": 0.0, "inhibition": 0.2, "inhibition_width": 0.08,
-    "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 0.2, "onset_time": 0.5,
+    "return_pull": 1.0, "memory": 0.8, "reaction_time": 0.133, "alertness": 1.0, "onset_time": 0.5,
     "onset_haste": 0.0, "onset_focus": 0.2, "onset_centre": 1.0, "refixation": 1.0, "correction": 5.0,
     "follow_through": 0.5,  "novelty": 1.0, "photo_absorption": 0.0, "photo_refixation": 1.0,
     "photo_inhibition": 0.2, "catch_up": 0.5, "foresight": 0.5, "isolation": 0.5,

@@ -119,11 +119,11 @@ _FEWEST_SACCADES = 50
 _WEIGHT_RANGE = (0.4, 4.0)
 _POP_OUT_RANGE = (1.5, 4.0)
 """Gaze on video would switch these channels off, and then an odd colour or tilt would no longer pop out."""
-_CROWD_RANGES = {"novelty": (0.0, 2.0), "foresight": (0.0, 1.0), "alertness": (0.0, 0.35)}
-"""More foresight would act on the flow's mistakes, and more alertness would react sooner than people can."""
+_CROWD_RANGES = {"novelty": (0.0, 2.0), "foresight": (0.0, 1.0)}
+"""More foresight would suit a plain pan, and act on the flow's mistakes when a camera tracks a subject."""
 _PAPERS = ("to_active", "active_radius", "active_width")
 _DURATIONS = (
-    "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull",
+    "to_active", "hold_time", "hold_strength", "absorption", "pace_variety", "pull", "alertness",
     "onset_haste", "catch_up",
 )  # fmt: skip
 _LANDINGS = (
@@ -288,7 +288,9 @@ def _free(names: list[str], clips: Sequence[SaliencyTrace], photos: Sequence[Sal
     """With photos their factors are free too, and with photos alone, in place of what they multiply."""
     every = PHOTO_FACTORS | {own: (name,) for own, name in PHOTO_VALUES.items()}
     factors = {factor: bases for factor, bases in every.items() if photos and bases[0] in names}
-    held = set() if clips else {"catch_up", *(base for bases in factors.values() for base in bases)}
+    held = (
+        set() if clips else {"alertness", "catch_up", *(base for bases in factors.values() for base in bases)}
+    )
     return [name for name in names if name not in held] + list(factors)
 
 

@@ -19,7 +19,6 @@ _COLOUR_TOLERANCE = 15.0
 _SUREST_LOGIT = 4.0
 _LEAST_SUPPORT = 0.4
 _PALETTE_BINS = 16
-_PALETTE_SAY = 0.5
 _CLICK_SAY = 3.0
 _CLICK_REACH = 0.15
 """As a share of the frame's mean side."""
@@ -64,7 +63,7 @@ def colour_pyramid(view: Image) -> list[Array]:
     return pyramid
 
 
-def snapped(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
+def snapped(logits: Array, pyramid: list[Array], marks: Marks | None, palette_say: float = 0.5) -> Array:
     """The probability at the pyramid's finest level, from logits at its coarsest.
 
     The field is sure of everything, so it only chooses each pixel's side. The network says how surely.
@@ -72,7 +71,7 @@ def snapped(logits: Array, pyramid: list[Array], marks: Marks | None) -> Array:
     logits = np.clip(logits, -_SUREST_LOGIT, _SUREST_LOGIT)
     if marks is not None:
         logits += _CLICK_SAY * _click_votes(pyramid[0], marks)
-    sides = _sides(logits + _PALETTE_SAY * _palette_logits(pyramid[0], logits), pyramid, marks)
+    sides = _sides(logits + palette_say * _palette_logits(pyramid[0], logits), pyramid, marks)
     support: Array = cv2.resize(logits, size_of(sides))
     support *= sides
     support.clip(0, None, out=support)

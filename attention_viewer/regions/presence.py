@@ -31,6 +31,8 @@ _UNSEEN = 0.25
 """No place is more probable than this in a picture where nothing is outlined."""
 _MOST_REGIONS = 48
 _KINSHIP = 2.5
+_PALETTE_SAY = 1.0
+"""With no clicks to go by, the picture's own colours count double."""
 _GROUND_STEP = 11
 
 
@@ -70,7 +72,9 @@ def recognised(described: DeepImage, network: Network, marks: Marks | None, taug
     """The map of a picture on which no important point says where the object is."""
     logits = described.logits(network)
     return _verified(
-        snapped(logits + _kinship(described, logits), described.pyramid, marks), described, taught
+        snapped(logits + _kinship(described, logits), described.pyramid, marks, _PALETTE_SAY),
+        described,
+        taught,
     )
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from attention_viewer.arrays import Array, Image, Size, size_of
+from attention_viewer.project import Project
 from attention_viewer.regions import ClassifierOptions, LabelledFrame, Trainer, find_objects, warm_up
+from attention_viewer.regions.labels import FrameLabels, Point
 
 VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 RANDOM = np.random.default_rng(0)
@@ -72,6 +74,16 @@ def timings(options: ClassifierOptions) -> dict[str, float]:
     }
 
 
+def undo_steps(count: int) -> None:
+    """Add so many points to one frame, a step each, and undo them all."""
+    project, labels = Project(), FrameLabels("picture", 0, VGA)
+    for number in range(count):
+        labels = labels.adding([Point(number % VGA[0], 1, True, "click", labels.next_stroke())])
+        project.edit("Add", project.document.work.with_set(project.document.label_set.with_frames([labels])))
+    for _ in range(count):
+        project.undo()
+
+
 def main() -> None:
     cv2.setNumThreads(1)
     with threadpool_limits(1):
@@ -79,6 +91,11 @@ def main() -> None:
     print("| task | deep, ms | histogram, ms |\n|---|---|---|")
     for task, time_taken in deep.items():
         print(f"| {task} | {time_taken:.1f} | {histogram[task]:.1f} |")
+    for count in (10_000, 40_000):
+        print(
+            f"| {count:,} edits of one frame, and undoing them | "
+            f"{milliseconds(partial(undo_steps, count), 3):.0f} | |"
+        )
 
 
 if __name__ == "__main__":

@@ -7,9 +7,6 @@ from torch.nn import functional
 from attention_viewer.saliency.learned.motion import MAPS, STATES
 from attention_viewer.saliency.learned.views import SMOOTH_TERMS
 
-_IGNORED = 0.7
-"""The share of motion's pull that is lost on a design, where people go on reading past what moves."""
-
 
 class Weighing(nn.Module):
     """Takes the fields of `WeighingInputs`, and gives the appearance, motion and centre terms.
@@ -39,7 +36,7 @@ class Weighing(nn.Module):
         in_a_calm_scene = motion / (1 + (bustle / 0.15) ** 2)
         alone = (1 + motion / (bustle + 0.01)).log() / (1 + (bustle / 0.05) ** 2)
         lift = self.motion(torch.cat([motion, above_the_rest, in_a_calm_scene, alone], dim=1))
-        return appearance, 2 * lift * (1 - _IGNORED * stillness), centre
+        return appearance, 2 * lift, centre
 
 
 def logits_of(terms: tuple[Tensor, ...]) -> Tensor:

@@ -97,12 +97,8 @@ def test_a_static_shot_is_viewed_as_its_photo(photo):
         (photo, 0.25),
     ):  # Video has the small network.
         assert total_variation(coarse(mean, (9, 16)), coarse(still.density, (9, 16))) < most
-    logo = [Area.rectangle("Logo", 80, 60, 290, 125)]
-    still, moving = (
-        measure_areas(*arguments, **options)["Logo"]
-        for arguments, options in (((ADVERT, logo), {}), (("demo", logo), {"start": 17, "end": 20}))
-    )
-    assert 0.4 < moving.share.value / still.share.value < 2
+    logo = np.s_[3:8, 5:18]
+    assert mean[logo].sum() == pytest.approx(model.still(ADVERT, quick=True).density[logo].sum(), rel=0.25)
 
 
 def test_only_a_moving_thing_is_followed():

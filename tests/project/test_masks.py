@@ -1,4 +1,5 @@
 import tracemalloc
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -161,3 +162,9 @@ def test_lists_that_share_their_items_never_change_one_another(steps):
         shared, plain = versions[source % len(versions)]
         versions.append((shared[:length] + more, (*plain[:length], *more)))
     assert all(tuple(shared) == plain == shared and shared[1:] == plain[1:] for shared, plain in versions)
+
+
+def test_the_sample_with_masks_keeps_opening():
+    masks = read_document(Path(__file__).with_name("version-2-masks.avproj")).label_set.masks.items
+    assert [(each.frame, each.track, each.confidence) for each in masks] == [(3, 1, None), (4, 1, 0.25)]
+    assert [each.mask for each in masks] == [Mask.of(ball(40)), Mask.of(ball(48))]

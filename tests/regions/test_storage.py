@@ -32,7 +32,9 @@ def test_options_and_seed_are_kept():
     assert (loaded.options, loaded.seed) == (classifier.options, 5)
 
 
-@pytest.mark.parametrize(("name", "threshold"), [("deep-1", 0.5), ("histogram-1", 0.5), ("histogram-2", 0.6)])
+@pytest.mark.parametrize(
+    ("name", "threshold"), [("deep-1", 0.5), ("deep-2", 0.5), ("histogram-1", 0.5), ("histogram-2", 0.6)]
+)
 def test_files_of_every_version_keep_working(name, threshold):
     moved = disc((140, 80), 35)
     classifier = RegionClassifier.load(SAMPLES / f"{name}.json")

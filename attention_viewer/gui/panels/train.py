@@ -35,6 +35,7 @@ def training_status(session: Session) -> str:
     training, outcome = session.training, session.training.outcome
     important, saccades = session.workspace.document.label_set.counts()
     counts = f"{important:,} important and {saccades:,} saccade points. "
+    counts = counts if important or saccades else "Learning from the accepted masks. "
     if not (important or saccades or session.workspace.document.label_set.masks.items):
         return "No points yet. Click something that matters in the picture, then right click the background."
     if not (outcome and training.is_current):

@@ -185,7 +185,7 @@ class Indicators(QWidget):
         self._following.setText("Following")
         self._focus.setText(f"Focus {result.concentration:.0%}" if result else "Focus")
         if self.isVisible():
-            self.rate_plot.show_ticks({rate: f"{rate:g}" for rate in self._rates.extent(1, 1)})
+            self.rate_plot.show_ticks({rate: f"{rate:g}" for rate in self._rates.extent(0.5, 1)})
             self._rates.draw(self.rate_plot, "simulated", "recorded")
             self._shares.draw(self.share_plot, "following", "focus")
 

@@ -166,6 +166,10 @@ class Transport(QWidget):
         labelled = [
             offsets[each.media] + each.frame for each in document.label_set.frames if each.media in offsets
         ]
+        if not self._playback.is_clip:  # A clip's accepted masks have their own band.
+            labelled += [
+                offsets[key] for key, _ in document.label_set.masks.accepted_frames if key in offsets
+            ]
         keyframes = []
         if source and self._playback.is_clip:
             keyframes = [
