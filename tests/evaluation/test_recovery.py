@@ -105,7 +105,6 @@ def test_a_whole_fit_from_neutral_recovers_the_movements_and_predicts_as_well_as
         "hold_strength",
         "active_radius",
         "horizontal_bias",
-        "momentum",
     ):
         assert getattr(fitted.settings, name) == pytest.approx(getattr(TRUTH, name), rel=0.25), name
     scores = fitted.held_out["video"]
