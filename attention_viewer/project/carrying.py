@@ -7,6 +7,7 @@ correction runs only that stretch again.
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -57,6 +58,7 @@ class Carrier:
                 anchor = anchors[0]
                 for number, step in enumerate((1, -1)):
                     report = part_of(progress, 2 * done + number, 2 * (done + len(anchors)))
+                    report(0)
                     self._carry(anchor, step, report) if anchor.mask else self._clear(anchor, step)
                 self._flush(replace(anchor, is_spread=True))
                 done += 1
@@ -85,13 +87,13 @@ class Carrier:
         (way, beyond), track = self._way(anchor, step), self._track(anchor)
         own = way[: (len(way) + (step > 0)) // 2] if beyond and beyond.mask else way
         # Past its own stretch it goes on only where the other side lost the object.
-        reach = next(
-            (n for n in range(len(own), len(way)) if way[n] in track or not beyond or not beyond.is_spread),
-            len(way),
+        spare = (
+            takewhile(lambda frame: frame not in track, way[len(own) :])
+            if beyond and beyond.is_spread
+            else ()
         )
-        reached = len(own)
-        if way[:reach]:
-            reached = self._follow(anchor, way[:reach], progress)
+        run = way[: len(own) + len(list(spare))]
+        reached = self._follow(anchor, run, progress) if run else 0
         self._flush()
         self.masks = self.masks.changed(removed=(track[frame] for frame in own[reached:] if frame in track))
 
@@ -99,7 +101,7 @@ class Carrier:
         """Returns on how many of the frames it has put a mask."""
         image = self._source[anchor.frame].image
         propagation = Propagation(image, anchor.mask.at_size(size_of(image)), 1 / self._source.fps)
-        count, last, hidden = 0, None, list[StoredMask]()
+        count, hidden = 0, list[StoredMask]()
         with closing(read_ahead(self._read(way))) as frames:
             for number, frame in enumerate(frames, start=1):
                 progress(number / len(way))
@@ -111,13 +113,8 @@ class Carrier:
                     continue
                 if self._joins(anchor, frame.index, mask):
                     break
-                last = replace(
-                    anchor,
-                    frame=frame.index,
-                    mask=self._free(anchor, frame.index, mask),
-                    confidence=confidence,
-                )
-                self._new += [*hidden, last]
+                free = self._free(anchor, frame.index, mask)
+                self._new += [*hidden, replace(anchor, frame=frame.index, mask=free, confidence=confidence)]
                 count, hidden = number, []
                 if time.monotonic() - self._shown_at > _SHOW_SECONDS:
                     self._flush()
@@ -144,13 +141,12 @@ class Carrier:
             if other.track != anchor.track and mask.iou(other.mask.at_size(mask.size)) > _SAME_OBJECT:
                 self._flush()
                 ours, theirs = self._track(anchor), self._track(other)
-                if not any(
-                    each.mask and number in ours and ours[number].mask for number, each in theirs.items()
-                ):
+                seen = {number for number, each in ours.items() if each.mask}
+                if not any(each.mask and number in seen for number, each in theirs.items()):
                     renamed = (
                         replace(each, track=anchor.track)
                         for each in theirs.values()
-                        if each.frame != anchor.frame
+                        if each.frame not in seen
                     )
                     self.masks = self.masks.changed(renamed, theirs.values())
                 return True

@@ -100,6 +100,11 @@ class Document(Struct, frozen=True):
         sets = self.work.label_sets
         return next((label_set for label_set in sets if label_set.id == self.active_set), sets[0])
 
+    @property
+    def set_number(self) -> int:
+        """The active set's place among them all, from 0."""
+        return self.work.label_sets.index(self.label_set)
+
     def settings_for(self, saliency: str) -> Settings:
         """The present settings with another front end, whose parameters are as they last were."""
         if saliency == self.settings.saliency:

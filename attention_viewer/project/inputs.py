@@ -54,7 +54,7 @@ def scene_inputs(document: Document, classifiers: Mapping[str, RegionClassifier]
     return Inputs(
         document.settings,
         taught_sets(document, classifiers),
-        document.work.label_sets.index(document.label_set),
+        document.set_number,
         show_regions=bool(document.style.layers & REGION_LAYERS),
         areas=areas,
         gaze={locations[gaze.media]: gaze.table for gaze in document.work.gaze},

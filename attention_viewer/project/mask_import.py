@@ -116,7 +116,14 @@ def _numbered(masks: list[StoredMask], label_set: LabelSet) -> list[StoredMask]:
         last[stored.media] = max(last[stored.media], stored.track)
     for key in sorted({stored.key[:2] for stored in masks}):
         numbers[key] = last[key[0]] = last[key[0]] + 1
-    return [replace(stored, track=numbers[stored.key[:2]]) for stored in masks]
+    keys = {stored.key for stored in masks}
+    # A mask between two others has nowhere to be carried.
+    inner = {
+        (media, track, frame)
+        for media, track, frame in keys
+        if {(media, track, frame - 1), (media, track, frame + 1)} <= keys
+    }
+    return [replace(each, track=numbers[each.key[:2]], is_spread=each.key in inner) for each in masks]
 
 
 class _Finder:

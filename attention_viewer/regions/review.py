@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import cv2
 import numpy as np
 
-from attention_viewer.arrays import Array, size_of
+from attention_viewer.arrays import Array
 from attention_viewer.parallel import Progress, part_of
 from attention_viewer.regions.features import ImageFeatures
 from attention_viewer.regions.learning import GRID, PLACES, LabelledFeatures, Learner
@@ -24,6 +24,8 @@ _PLAINLY = 1.3
 """As a logit."""
 _FEWEST_OF_A_KIND = 2
 _ENOUGH_POINTS = 20
+_EDGE = 25
+"""In levels of colour."""
 
 
 def disputed_points(
@@ -64,17 +66,27 @@ def _support(network: Network, frame: LabelledFeatures) -> Array:
     return support
 
 
-def mask_quality(
-    described: ImageFeatures, probability: Array, network: Network, important: Array
-) -> float | None:
+def mask_quality(described: ImageFeatures, probability: Array, important: Array) -> float | None:
     """About how well a labelled frame's mask overlaps the object (IoU). docs/figures.md has how well it does.
 
-    A mask is good where the network itself agrees with it, where its edge is sure, and after many clicks.
+    A mask is good where its edge is sharp and lies on an edge of the picture, and the network is sure of it.
     """
-    if not described.fingerprint or np.bincount(important, minlength=2).min() < _FEWEST_OF_A_KIND:
+    mask = probability > 0.5
+    outline = _spread(mask.view(np.uint8), 2) > 0
+    if (
+        not (described.fingerprint and outline.any())
+        or np.bincount(important, minlength=2).min() < _FEWEST_OF_A_KIND
+    ):
         return None
-    logits = cast("DeepImage", described).logits(network)
-    coarse = cv2.resize(probability, size_of(logits), interpolation=cv2.INTER_AREA)
-    agreement, sureness = iou(logits > 0, coarse > 0.5), iou(probability > 0.3, probability > 0.7)
+    contrast = np.linalg.norm(
+        [_spread(plane, 3)[outline] for plane in cast("DeepImage", described).pyramid[-1]], axis=0
+    )
+    sharpness, sureness = iou(probability > 0.3, probability > 0.7), 2 * probability[mask].mean() - 1
     clicks = math.log(min(len(important), _ENOUGH_POINTS))
-    return min(0.15 + 0.33 * agreement + 0.415 * sureness + 0.054 * clicks, 0.98)
+    estimate = 0.37 * sharpness + 0.88 * sureness + 0.43 * np.mean(contrast > _EDGE) + 0.067 * clicks - 0.73
+    return float(np.clip(estimate, 0.05, 0.97))
+
+
+def _spread(values: Array, side: int) -> Array:
+    """The largest less the smallest, in a square around each pixel."""
+    return cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))

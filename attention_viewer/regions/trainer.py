@@ -104,10 +104,9 @@ class Trainer:
 
     def quality(self, classifier: RegionClassifier, frame: LabelledFrame) -> float | None:
         """About how well its mask of a labelled frame overlaps the object (IoU), if the points can tell."""
-        described, model = self._descriptions.of(self.options, frame.key, frame.load)[0], classifier.model
-        network = model.own_networks.get(described.fingerprint, model.network)
+        described = self._descriptions.of(self.options, frame.key, frame.load)[0]
         return mask_quality(
-            described, model.probability(described), network, np.asarray(frame.important, bool)
+            described, classifier.model.probability(described), np.asarray(frame.important, bool)
         )
 
     @property

@@ -81,7 +81,7 @@ def test_there_is_no_estimate_until_the_points_can_give_one():
     few, enough = labelled(IMAGE, IMPORTANT[:1]), labelled(IMAGE)
     assert trainer.quality(trainer.train([few]).classifier, few) is None
     classifier = trainer.train([enough]).classifier
-    assert trainer.quality(classifier, enough) == pytest.approx(iou(classifier.mask(IMAGE), disc()), abs=0.15)
+    assert trainer.quality(classifier, enough) == pytest.approx(iou(classifier.mask(IMAGE), disc()), abs=0.08)
 
 
 def test_an_accepted_mask_teaches_by_itself(trained):

@@ -77,14 +77,11 @@ class Masking(QObject):
         if (scene := self._playback.scene) is None:
             raise AttentionViewerError("There is no picture to mask.")
         document = self._workspace.document
-        sets, number = (
-            taught_sets(document, self._training.classifiers),
-            document.work.label_sets.index(document.label_set),
-        )
+        sets, number = taught_sets(document, self._training.classifiers), document.set_number
         found = regions_on(scene.frame, sets, None if self.stored else Probabilities(), self._place)
         return next((each.mask for each in found if each.number == number), Mask(size_of(scene.frame.image)))
 
-    def store(self, title: str, mask: Mask, accept: bool = True, gesture: object = None) -> None:
+    def store(self, title: str, mask: Mask, accept: bool = True) -> None:
         labelling, workspace, source = self._labelling, self._workspace, self._playback.source
         if source and source.is_live:
             labelling.editable()
@@ -94,9 +91,7 @@ class Masking(QObject):
         if trouble := trouble_with(media):
             raise AttentionViewerError(f"{media.name} is {trouble}. Relink it before you change its masks.")
         label_set, running = workspace.document.label_set, self._run
-        workspace.project.edit(
-            title, with_mask(workspace.work, label_set, media.id, place[1], mask, accept), gesture
-        )
+        workspace.project.edit(title, with_mask(workspace.work, label_set, media.id, place[1], mask, accept))
         self._wanted += [running.set_id] if running and not self._run else []
         self._wanted += [label_set.id] * (accept and media.id in label_set.masks.carried_media)
         self._again.start()
@@ -184,16 +179,10 @@ class Masking(QObject):
         self.carrying_changed.emit()
 
     def _start(self, set_id: str) -> None:
-        document, source, frames = (
-            self._workspace.document,
-            self._playback.source,
-            range(*self._playback.extent),
-        )
+        document, source, reopen = self._workspace.document, self._playback.source, self._playback.reopen
         label_set = next((each for each in document.work.label_sets if each.id == set_id), None)
-        media, reopen = (
-            document.media_at(source.location) if source and source.is_clip else None,
-            self._playback.reopen,
-        )
+        media = document.media_at(source.location) if source and source.is_clip else None
+        frames = range(*self._playback.extent)
         if not (label_set and media and reopen and waiting(label_set.masks, media.id, frames)):
             return
         others = [each.masks for each in document.work.label_sets if each is not label_set]

@@ -80,7 +80,7 @@ class LabelTool(PointTool):
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
         canvas, document = self._canvas, self._session.workspace.document
-        own = QColor(*set_colour(document.work.label_sets.index(document.label_set)), 130)
+        own = QColor(*set_colour(document.set_number), 130)
         path = [QPointF(*each) for each in canvas.to_widget(np.reshape(self._path, (-1, 2)))]
         if self.mode == "mask" and path:
             ink = own if self._adds else QColor(0, 0, 0, 150)

@@ -180,7 +180,7 @@ class Transport(QWidget):
             labelled,
             keyframes,
             self._session.masking.in_clip,
-            document.work.label_sets.index(document.label_set),
+            document.set_number,
         )
         if marks != (timeline.labelled, timeline.keyframes, timeline.masks, timeline.set_number):
             timeline.labelled, timeline.keyframes, timeline.masks, timeline.set_number = marks
