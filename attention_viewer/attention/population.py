@@ -97,11 +97,9 @@ def _carry(mass: Array, shift: Array, axis: int, moved: Array) -> None:
             shares[cell] = max(np.float32(1) - abs(steps[cell] - np.float32(offset)), np.float32(0))
         first, count = max(-offset * stride, 0), len(steps) - abs(offset) * stride
         for state in range(len(mass)):
-            source, share, target = (
-                mass[state, first:],
-                shares[first:],
-                moved[state, first + offset * stride :],
-            )
+            source = mass[state, first:]
+            share = shares[first:]
+            target = moved[state, first + offset * stride :]
             for cell in range(count):
                 target[cell] += share[cell] * source[cell]
 

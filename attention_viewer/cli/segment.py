@@ -45,8 +45,9 @@ def segment(
     ranking.csv lists the best matches first.
     """
     from attention_viewer.export.planner import plan
+    from attention_viewer.export.ranking import TABLE
     from attention_viewer.export.segment_files import checked_formats
-    from attention_viewer.export.segments import TABLE, Segmenting, export_segments, of_project
+    from attention_viewer.export.segments import Segmenting, export_segments, of_project
     from attention_viewer.project import SUFFIX, read_document
     from attention_viewer.regions import RegionClassifier
     from attention_viewer.regions.sets import alone

@@ -178,11 +178,9 @@ class _Notes:
     def _note_resting(self, tick: int | None, is_static: bool, step: Transition) -> None:
         rows, chosen = self.resting, np.flatnonzero(self._ticks == (self._ticks if tick is None else tick))
         at = tuple(self._cells[chosen].T)
-        rows["lure"][chosen], rows["shortfall"][chosen], rows["speed"][chosen] = (
-            step.lure[at],
-            step.shortfall[at],
-            step.speed[at],
-        )
+        rows["lure"][chosen] = step.lure[at]
+        rows["shortfall"][chosen] = step.shortfall[at]
+        rows["speed"][chosen] = step.speed[at]
         rows["since_onset"][chosen] = (self._ticks[chosen] - 1) * TICK if tick is None else step.since_onset
         rows["is_static"][chosen] = is_static
         if step.pursuit is not None:

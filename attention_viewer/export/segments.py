@@ -1,21 +1,20 @@
-"""Masks for many images, in the formats asked for, and a table that ranks the images."""
+"""Masks for many images, in the formats asked for."""
 
-import csv
 import math
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from attention_viewer.annotations.coco import CocoFile
 from attention_viewer.annotations.pictures import AnnotatedPicture, Instance
 from attention_viewer.arrays import size_of
-from attention_viewer.errors import AttentionViewerError, Cancelled
-from attention_viewer.export.planner import Plan, Task, frames_in, project_tasks
+from attention_viewer.errors import AttentionViewerError
+from attention_viewer.export.frames import each_frame
+from attention_viewer.export.planner import Plan, Task, project_tasks
+from attention_viewer.export.ranking import TABLE, Match, earlier_files, write_table
 from attention_viewer.export.segment_files import (
-    PICTURES,
     USUAL,
     WITH_OBJECTS,
     Ranking,
@@ -26,34 +25,18 @@ from attention_viewer.export.segment_files import (
     set_pictures,
 )
 from attention_viewer.export.staging import Staging, unique_name
-from attention_viewer.files import as_cell, from_cell, readable
-from attention_viewer.parallel import Progress, in_order, no_progress, part_of
+from attention_viewer.files import readable
+from attention_viewer.parallel import Progress, no_progress
 from attention_viewer.project import Document
 from attention_viewer.project.inputs import scene_inputs
 from attention_viewer.project.media import troubled_media
 from attention_viewer.regions.sets import Probabilities, TaughtSet, regions_on
-from attention_viewer.sources import Frame, Source, kind_of
+from attention_viewer.sources import Frame, Source
 from attention_viewer.sources.colour import checked_backdrop
 
-Result = TypeVar("Result")
-
-TABLE = "ranking.csv"
 COCO = "coco.json"
 _SAME_OBJECT = 0.1
 """The IoU at which a predicted object continues one on the frame before."""
-
-
-@dataclass(frozen=True)
-class Match:
-    source: str
-    name: str
-    frame: int
-    time: float | None
-    score: float
-    area_share: float
-    objects: int
-    files: dict[str, str]
-    """The map, the mask and the cut-out that were asked for, relative to the results' folder."""
 
 
 @dataclass
@@ -62,41 +45,6 @@ class Segments:
     """The best match first."""
     problems: list[str] = field(default_factory=list)
     """What could not be read."""
-
-
-def each_frame(
-    plan: Plan,
-    work: Callable[[Frame], Result],
-    problems: list[str],
-    progress: Progress,
-    rate: float | None = None,
-    chosen: Callable[[Source], Sequence[int]] | None = None,
-) -> Generator[tuple[Task, Source, Frame, Result], None, None]:
-    """Do `work` on every frame of a plan, on all cores. `rate` thins clips to so many frames a second.
-
-    `chosen` names the only frames wanted of a source.
-    What cannot be read is passed over, and added to `problems`.
-    """
-    problems += plan.failures
-    for number, task in enumerate(plan.tasks):
-        try:
-            if kind_of(task.location).is_live:
-                raise AttentionViewerError(f"{task.stem} is live. Record it to a file first.")
-            with task.open() as source:
-                span, report = frames_in(source, task.span), part_of(progress, number, len(plan.tasks))
-                stride = source.stride_for(rate) if rate and source.is_clip else 1
-                frames = source.frames(span.start, span.stop, stride)
-                if chosen:
-                    frames = (source[index] for index in chosen(source) if index in span)
-                with closing(in_order(lambda frame: (frame, work(frame)), frames)) as results:
-                    for frame, result in results:
-                        report((frame.index - span.start) / len(span))
-                        yield task, source, frame, result
-                problems += source.problems
-        except Cancelled:
-            raise
-        except AttentionViewerError as error:
-            problems.append(str(error))
 
 
 @dataclass(frozen=True)
@@ -177,7 +125,7 @@ def export_segments(
             staging.file(folder / name) if kind in formats else None
             for kind, name in (("ranking", TABLE), ("coco", COCO))
         )
-        staging.supersede(folder, _earlier_files(folder / TABLE) if table else ())
+        staging.supersede(folder, earlier_files(folder / TABLE) if table else ())
         write(naming_files(categories, formats))
         chosen = None if wanted.predicts else wanted.stored_frames
         with closing(
@@ -208,7 +156,7 @@ def export_segments(
             raise AttentionViewerError(" ".join(result.problems) or nothing)
         result.matches.sort(key=lambda match: -match.score)
         if table:
-            _write_table(result.matches, table)
+            write_table(result.matches, table)
         if listing:
             listing.write_bytes(coco.to_bytes())
         progress(1)
@@ -263,10 +211,8 @@ def _segment(
     wanted: Segmenting, frame: Frame
 ) -> tuple[dict[str, bytes], Ranking, list[Instance], bytes | None]:
     """The part of a picture's work that needs no other picture."""
-    found, formats = (
-        regions_on(frame, wanted.sets, Probabilities() if wanted.predicts else None),
-        wanted.formats,
-    )
+    found = regions_on(frame, wanted.sets, Probabilities() if wanted.predicts else None)
+    formats = wanted.formats
     active = next((each for each in found if each.number == wanted.active), None)
     instances: list[Instance] = []
     # Enlarged maps may overlap by a pixel, so stored masks come first and keep theirs.
@@ -282,27 +228,3 @@ def _segment(
         else None
     )
     return *set_pictures(frame.image, active, formats), instances, image
-
-
-def _earlier_files(table: Path) -> list[str]:
-    try:
-        with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            cells = [(row.get(kind) or "", kind) for row in csv.DictReader(file) for kind in PICTURES]
-    except (OSError, csv.Error):
-        return []
-    return [from_cell(cell) for cell, kind in cells if cell.endswith(f"-{kind}.png")]
-
-
-def _write_table(matches: Sequence[Match], path: Path) -> None:
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(
-            ["rank", "source", "name", "frame", "time", "score", "area_share", "objects", *PICTURES]
-        )
-        for rank, match in enumerate(matches, 1):
-            time = "" if match.time is None else f"{match.time:.6f}"
-            where = [as_cell(match.source), as_cell(match.name), match.frame, time]
-            measures = [f"{match.score:.6f}", f"{match.area_share:.6f}", match.objects]
-            table.writerow(
-                [rank, *where, *measures, *(as_cell(match.files.get(kind, "")) for kind in PICTURES)]
-            )

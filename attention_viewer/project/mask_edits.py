@@ -65,10 +65,8 @@ def next_track(masks: StoredMasks, media: str) -> int:
 def _by_track(masks: StoredMasks, media: str, frame: int, mask: Mask) -> dict[int, Mask]:
     """A pixel keeps its track. A new one joins the object that it adjoins, or one on a frame close by."""
     old = {stored.track: stored.mask.at_size(mask.size) for stored in masks.on(media, frame)}
-    tracks, free = (
-        {track: each.without([each.without([mask])]) for track, each in old.items()},
-        next_track(masks, media),
-    )
+    tracks = {track: each.without([each.without([mask])]) for track, each in old.items()}
+    free = next_track(masks, media)
     for pixels, (left, top) in separate(mask.pixels(mask.box)) if mask else ():
         piece = Mask.of(pixels, (mask.box[0] + left, mask.box[1] + top), mask.size)
         if not (fresh := piece.without(old.values())):

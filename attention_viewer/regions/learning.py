@@ -198,10 +198,8 @@ class Learner:
         missing = [frame for frame, outline in zip(frames, outlines, strict=True) if not outline]
         # More points bear a more detailed rule.
         share = min(max(_FEW_POINTS / max(len(important), 1), 0.01), 1) ** 0.5
-        recipe, random = (
-            replace(self._recipe, decay=self._recipe.decay * share),
-            np.random.default_rng(self._seed),
-        )
+        recipe = replace(self._recipe, decay=self._recipe.decay * share)
+        random = np.random.default_rng(self._seed)
         prior = _examples(np.zeros((1, recipe.inputs), np.float32), np.zeros(1, bool), 2 * recipe.prior)
 
         def trained(dense: float, report: Progress) -> tuple[Network, Array]:
@@ -242,10 +240,8 @@ def _guessed(network: Network, frame: LabelledFeatures, among: int, is_final: bo
     inside = (probability > _SURE) & (len(clicked.features) > 0)
     sure = inside | (1 - probability > _SURE)
     if is_final and len(clicked.features) and frame.last is not None:
-        places, (rows, columns) = (
-            np.vstack([PLACES[::step][inside], clicked.marks.places]),
-            frame.last.shape[2:],
-        )
+        places = np.vstack([PLACES[::step][inside], clicked.marks.places])
+        (rows, columns) = frame.last.shape[2:]
         shares = np.histogram2d(places[:, 1], places[:, 0], (rows, columns), [(0, 1), (0, 1)])[0].reshape(
             1, -1
         )

@@ -83,10 +83,8 @@ def _kinship(described: DeepImage, logits: Array) -> Array:
 
     Within one picture the light and the pose are the same, so this fills in what the labels did not show.
     """
-    cells, coarse = (
-        described.cells.reshape(-1, COLOUR.stop),
-        cv2.resize(logits, size_of(described.cells)).ravel(),
-    )
+    cells = described.cells.reshape(-1, COLOUR.stop)
+    coarse = cv2.resize(logits, size_of(described.cells)).ravel()
     weights, ground = np.maximum(np.tanh(coarse / 2), 0) ** 2, np.flatnonzero(coarse < -1)[::_GROUND_STEP]
     if weights.sum() < 0.2 or len(ground) < 3:
         return np.zeros_like(logits)

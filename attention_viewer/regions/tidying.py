@@ -34,10 +34,8 @@ def painted(mask: Mask, path: Array, radius: float, adds: bool) -> Mask:
         np.clip(each, 0, mask.size).astype(int).tolist() for each in (path.min(axis=0), path.max(axis=0))
     )
     left, top, right, bottom = around((*low, *high), radius + 2, mask.size)
-    canvas, places = (
-        np.zeros((bottom - top, right - left), np.uint8),
-        np.floor(path - (left, top)).astype(np.int32),
-    )
+    canvas = np.zeros((bottom - top, right - left), np.uint8)
+    places = np.floor(path - (left, top)).astype(np.int32)
     cv2.polylines(canvas, [np.vstack([places, places[-1:]])], False, (1,), max(1, round(2 * radius)))
     stroke = Mask.of(canvas.view(bool), (left, top), mask.size)
     return united([mask, stroke], mask.size) if adds else mask.without([stroke])

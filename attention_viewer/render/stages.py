@@ -172,10 +172,8 @@ def _step_kernel(scene: Scene, style: Style, size: Size, unit: float) -> Array:
     assert scene.attention and scene.attention.step and scene.path
     step, path, found = scene.attention.step, scene.path, scene.path.fixations
     is_over = found.start + found.duration < path.times[-1] + TICK / 2
-    points, grid = (
-        np.vstack([np.column_stack([found.x, found.y])[is_over], path.points[-1]]),
-        size_of(step.goal),
-    )
+    points = np.vstack([np.column_stack([found.x, found.y])[is_over], path.points[-1]])
+    grid = size_of(step.goal)
     cells = np.minimum(points * grid / scene.attention.size, np.subtract(grid, 1)).astype(int)[:, ::-1]
     age = int(np.argmax(np.append(path.states[::-1] == JUMPING, True)))
     density, surface = landing_density(step, cells, max(age, 1)), _dimmed(scene, size, unit)
@@ -202,10 +200,8 @@ def _transitions(result: AttentionResult, to_passive: float, size: Size, unit: f
             write(lines[state], x, 0.52 + 0.15 * number, STATE_COLOURS[state])
     leaving = result.saccade_rate * TICK / max(1 - result.jumping_share, 1e-6)
     for y, way, chance in ((0.4, 1, min(leaving, 1)), (0.6, -1, to_passive)):
-        tip, head = (
-            np.array([0.5 + 0.11 * way, y]) * size,
-            np.array([(-way, -0.7), (0, 0), (-way, 0.7)]) * 7 * unit,
-        )
+        tip = np.array([0.5 + 0.11 * way, y]) * size
+        head = np.array([(-way, -0.7), (0, 0), (-way, 0.7)]) * 7 * unit
         surface.lines([np.array([(width - tip[0], tip[1]), tip]), tip + head], _WORDS, 1.4, closed=False)
         write(f"{chance:.0%}", 0.5, y - 0.11 * way, _WORDS)
     return surface.pixels

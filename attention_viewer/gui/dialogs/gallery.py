@@ -13,9 +13,10 @@ from PySide6.QtWidgets import QListView, QWidget
 from attention_viewer.areas.figures import clock_text
 from attention_viewer.arrays import shrunk
 from attention_viewer.errors import AttentionViewerError
+from attention_viewer.export.frames import each_frame
 from attention_viewer.export.pictures import encode_jpeg
 from attention_viewer.export.planner import Plan, Task, plan
-from attention_viewer.export.segments import Segmenting, each_frame, export_segments
+from attention_viewer.export.segments import Segmenting, export_segments
 from attention_viewer.gui.dialogs.dialog import Dialog
 from attention_viewer.gui.dialogs.pick import Picker
 from attention_viewer.gui.state.session import Session
@@ -102,10 +103,8 @@ class _Tiles(QAbstractListModel):
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, session: Session, classifier: RegionClassifier, folder: Path) -> None:
         super().__init__(parent, session, f"Similar images in {folder.name}", (790, 560))
-        self._classifier, self._folder = (
-            classifier.with_threshold(session.workspace.document.label_set.threshold),
-            folder,
-        )
+        self._classifier = classifier.with_threshold(session.workspace.document.label_set.threshold)
+        self._folder = folder
         self._found: list[Tile] = []
         self.tiles = _Tiles()
         view = configured(

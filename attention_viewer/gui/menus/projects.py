@@ -34,12 +34,10 @@ class Projects:
         self, window: QWidget, session: Session, picker: pick.Picker, open_live: Callable[[str], None]
     ) -> None:
         self._window, self._open_live = window, open_live
-        self._session, self._workspace, self._notices, self._picker = (
-            session,
-            session.workspace,
-            session.notices,
-            picker,
-        )
+        self._session = session
+        self._workspace = session.workspace
+        self._notices = session.notices
+        self._picker = picker
         self._workspace.saving_changed.connect(self._show_failure)
         session.playback.opened.connect(self.check_media)
         session.training.changed.connect(self._check_if_unreachable)

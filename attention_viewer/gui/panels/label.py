@@ -200,11 +200,9 @@ class LabelPanel(Panel):
     def _jump(self, direction: int) -> None:
         """The neighbour in the table's order, going round at the ends."""
         self._bring_up()
-        frames, place, media = (
-            in_order(self.session.workspace.document),
-            self.session.labelling.place,
-            self.session.labelling.media,
-        )
+        frames = in_order(self.session.workspace.document)
+        place = self.session.labelling.place
+        media = self.session.labelling.media
         if frames and place:
             here = order_key(media.name if media else place.name, place.frame)
             keys = [order_key(each.name, labels.frame) for each, labels in frames]

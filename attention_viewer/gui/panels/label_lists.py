@@ -132,12 +132,10 @@ class LabelList(QAbstractTableModel):
         if shown == self._shown:
             return
         self.beginResetModel()
-        self._shown, self._frames, self._disputed, self.by_point = (
-            shown,
-            in_order(document),
-            disputed,
-            by_point,
-        )
+        self._shown = shown
+        self._frames = in_order(document)
+        self._disputed = disputed
+        self.by_point = by_point
         self._starts = list(
             accumulate((len(labels.points) if by_point else 1 for _, labels in self._frames), initial=0)
         )

@@ -153,11 +153,9 @@ class PointTool(Tool):
             self._labelling.commit("Paint points", labels.adding(points), self._gesture)
 
     def _paint_markers(self, painter: QPainter, labels: FrameLabels) -> None:
-        training, selected, ratio = (
-            self._session.training,
-            self._labelling.selected,
-            self._canvas.devicePixelRatioF(),
-        )
+        training = self._session.training
+        selected = self._labelling.selected
+        ratio = self._canvas.devicePixelRatioF()
         disputed = (
             training.outcome.disputed.get(labels.key) if training.outcome and training.is_current else None
         )

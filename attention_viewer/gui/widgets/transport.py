@@ -157,11 +157,9 @@ class Transport(QWidget):
         self._clock.setText(text)
 
     def _show_marks(self) -> None:
-        document, source, starts = (
-            self._session.workspace.document,
-            self._playback.source,
-            self._session.photo_frames,
-        )
+        document = self._session.workspace.document
+        source = self._playback.source
+        starts = self._session.photo_frames
         offsets = {media.id: starts[media.location] for media in document.media if media.location in starts}
         labelled = [
             offsets[each.media] + each.frame for each in document.label_set.frames if each.media in offsets
