@@ -14,6 +14,7 @@ from attention_viewer.regions.edges import neighbour_votes, rings
 from attention_viewer.regions.masks import Mask, around, iou, slices
 from attention_viewer.regions.tidying import without_holes
 from attention_viewer.tracking.appearance import Appearance, Sighting, keys_of
+from attention_viewer.tracking.extent import Extent
 from attention_viewer.tracking.movement import Movement, movement_of
 
 _MARGIN = 0.2
@@ -47,6 +48,9 @@ class Tracker:
     def __init__(self, image: Image, mask: Mask) -> None:
         self._size, self._image = size_of(image), image
         self._velocity, self._usual_area = np.zeros(2), float(mask.area)
+        self._extent = Extent(mask, _at_edge(mask))
+        self._swerve = 0.0
+        """The largest recent change of velocity, in pixels a frame."""
         self._whole_box = np.array(mask.box, float)
         """Where all of the object would be, seen or not."""
         self._is_solid = without_holes(mask).area == mask.area
@@ -75,7 +79,10 @@ class Tracker:
         )
         keys, movement = keys_of(close), moved[0]
         logits, seems = self._logits(close, keys, movement)
-        logits = self._own_parts(logits, close, movement.carried > 0.5)
+        logits = self._own_parts(logits, close, movement.carried > 0.5, seems)
+        area = float(np.mean(logits > 0) * np.prod(close.extent))
+        swelling = 0 if self.hidden_for else self._extent.swelling(area)
+        logits -= 8 * swelling * (1 - movement.carried)
         mask = close.mask(_snapped(logits, close.described.pyramid))
         if self._is_solid and (filled := without_holes(mask)).area < (1 + _PINHOLES) * mask.area:
             mask = filled
@@ -88,9 +95,10 @@ class Tracker:
             self.hidden_for += 1
             return Found(Mask(self._size), 0.0)
         found = logits > 0
-        confidence = _confidence(iou(found, movement.carried > 0.5), iou(found, seems), likeness)
+        confidence = _confidence(iou(found, movement.carried > 0.5), iou(found, seems > 0), likeness)
         self._note(image, sighting, -movement.shift * close.extent / grid, confidence)
-        return Found(mask, confidence)
+        # Where two have touched, the wrong one may have been followed, so the user should look.
+        return Found(mask, min(confidence, round(1 - swelling, 2)))
 
     def _movement(self, image: Image, box: Box, grid: Size) -> Movement:
         self._appearance.catch_up()
@@ -107,12 +115,16 @@ class Tracker:
         side = math.sqrt(np.prod(self._whole_box[2:] - self._whole_box[:2]))
         return around(
             (left, top, right, bottom),
-            (_MARGIN + _WIDENING * self.hidden_for) * side + _LEAST_MARGIN,
+            _MARGIN * side + self._reach(side) + _LEAST_MARGIN,
             self._size,
         )
 
+    def _reach(self, side: float) -> float:
+        """How far off its course a hidden object may be. One that has bounced may have done so again."""
+        return self.hidden_for * max(_WIDENING * side, self._swerve)
+
     def _logits(self, close: CloseUp, keys: Array, movement: Movement) -> tuple[Array, Array]:
-        """And where it seems to be by its first appearance alone. A logistic regression gave the weights."""
+        """And the lead by its first appearance alone. A logistic regression gave the weights."""
         grid, cells = size_of(movement.carried), close.described.cells.shape[:2]
         places = close.places + (movement.shift * close.extent / grid).astype(np.float32)
         first, last = (
@@ -128,15 +140,15 @@ class Tracker:
             + 4.5 * last
         )
         if self.hidden_for:
-            return looks + 3.6 * np.minimum(movement.arriving, 0), first > 0
+            return looks + 3.6 * np.minimum(movement.arriving, 0), first
         carried, inside = movement.carried, (movement.carried > 0.5).view(np.uint8)
         depth, distance = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
         shape = 1.2 * carried - 3.4 * cv2.GaussianBlur(carried, (0, 0), 3)
         shape += 0.8 * np.sqrt(np.minimum(depth, 16)) - 0.15 * np.sqrt(np.minimum(distance, 99))
         moves = 1.1 * movement.keeping_up + 3.6 * movement.arriving + 1.2 * movement.staying
-        return looks + shape + moves, first > 0
+        return looks + shape + moves, first
 
-    def _own_parts(self, logits: Array, close: CloseUp, carried: Array) -> Array:
+    def _own_parts(self, logits: Array, close: CloseUp, carried: Array, seems: Array) -> Array:
         """A part that does not touch the carried mask is a look-alike, unless the object has lost as much."""
         count, numbers, stats, middles = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
         scale = np.divide(close.extent, size_of(logits))
@@ -148,7 +160,11 @@ class Tracker:
         side = math.sqrt(self._usual_area)
         kept = (overlaps > 0.1 * stats[:, cv2.CC_STAT_AREA]) & (not self.hidden_for)
         kept &= (away < 0.2 * side) | (overlaps == overlaps.max())
-        reach = _WIDENING * self.hidden_for * side
+        if kept.sum() > 1:
+            fit = np.bincount(numbers.ravel(), seems.ravel()) * overlaps / stats[:, cv2.CC_STAT_AREA]
+            order = np.flatnonzero(kept)[np.argsort(-fit[kept])]
+            kept[order] = self._extent.together(areas[order], places[order])
+        reach = self._reach(side)
         is_clear = np.bincount(numbers.ravel(), logits.ravel()) > _CLEAR * stats[:, cv2.CC_STAT_AREA]
         room = (1.5 if self.hidden_for else 1.1) * self._usual_area - areas[kept].sum()
         for number in 1 + np.argsort(away[1:], kind="stable"):
@@ -161,7 +177,10 @@ class Tracker:
         mask, self._count = sighting.mask, self._count + 1
         is_whole = mask.area > 0.75 * self._usual_area
         self._usual_area += (0.2 if is_whole else 0.03) * (mask.area - self._usual_area)
+        self._extent.note(mask.area, self._usual_area, _at_edge(mask))
         if not self.hidden_for and (is_whole or _at_edge(mask)):
+            if self._count > 1:
+                self._swerve = max(0.98 * self._swerve, math.dist(velocity, self._velocity))
             self._velocity += (velocity - self._velocity) / min(self._count, 3)
         if is_whole:
             self._whole_box = np.array(mask.box, float)

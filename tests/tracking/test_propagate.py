@@ -13,6 +13,20 @@ def test_it_follows_one_individual_past_its_twin():
     assert min(iou(mask, ball(x, 72)) for mask, x in zip(masks, xs, strict=True)) > 0.85
 
 
+def test_a_twin_that_touches_it_and_goes_is_not_kept():
+    twin = [200, 180, 160, 140, 120, 112, 112, 112, 120, 130, 140, 150, 160, 170]
+    masks = list(propagate([picture((x, 84), (80, 80)) for x in twin], ball(80)))
+    assert iou(masks[-1], ball(80)) > 0.85
+
+
+def test_it_takes_in_the_rest_of_an_object_that_was_half_hidden_at_first():
+    images = [picture((100, 80)) for _ in range(16)]
+    for edge, image in zip(range(98, 130, 2), images, strict=True):
+        image[:, edge:160] = OTHER_GROUND[:, edge:160]
+    *_, last = propagate(images, ball(100) & (np.arange(240) < 98))
+    assert iou(last, ball(100)) > 0.85
+
+
 def test_it_survives_brief_hiding():
     xs, images = range(30, 215, 7), []
     for x in xs:
