@@ -5,6 +5,8 @@ import os
 import signal
 from difflib import get_close_matches
 from pathlib import Path
+from threading import Timer
+from types import FrameType
 from typing import Any
 
 import click
@@ -50,8 +52,12 @@ def program() -> None:
     """
 
 
-def _interrupt(number: int, frame: object) -> None:
+def _interrupt(number: int, frame: FrameType | None) -> None:
     """Clean up as after Ctrl-C. A closing terminal signals twice, which must not cut the cleaning short."""
+    if frame and frame.f_code.co_filename.startswith("<frozen importlib"):
+        # An exception there can leave Python's import lock held, and the other threads would never end.
+        Timer(0.01, signal.raise_signal, [number]).start()
+        return
     for each in STOP_SIGNALS:
         signal.signal(each, signal.SIG_IGN)
     raise KeyboardInterrupt
@@ -64,7 +70,7 @@ def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # It would warn at each attempt to reopen a camera.
     # What cannot be read is listed at the end, where it does not break the progress bar.
     logging.getLogger("attention_viewer.sources").addHandler(logging.NullHandler())
-    for number in STOP_SIGNALS:
+    for number in (signal.SIGINT, *STOP_SIGNALS):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, _interrupt)
     program(prog_name="attention-viewer")

@@ -2,6 +2,9 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
+from queue import SimpleQueue
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,7 +13,7 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from attention_viewer import AttentionModel, RegionClassifier, open_source
-from attention_viewer.cli import program
+from attention_viewer.cli import _interrupt, program
 from attention_viewer.files import Blob
 from attention_viewer.project import Document, Media, Work
 from attention_viewer.project.file import write_document
@@ -194,3 +197,13 @@ def test_an_interrupted_run_cleans_up(tmp_path, stop):
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 1 and not contents(tmp_path)
+
+
+def test_an_interrupt_inside_the_import_system_is_sent_again_later(monkeypatch):
+    sent, frames = SimpleQueue(), []
+    finder = SimpleNamespace(find_spec=lambda *_: frames.append(sys._getframe(1)))
+    monkeypatch.setattr(sys, "meta_path", [finder, *sys.meta_path])
+    monkeypatch.setattr(signal, "raise_signal", sent.put)
+    assert find_spec("no_such_module") is None
+    _interrupt(signal.SIGTERM, frames[0])
+    assert sent.get(timeout=60) == signal.SIGTERM
